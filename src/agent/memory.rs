@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Observation;
 use crate::Result;
-use crate::domain::Weights;
+use crate::domain::{Digest, Weights};
 
 /// Changes whenever the same material would give another agent, so that agents are rebuilt.
 pub(crate) const MEMORY_METHOD: &str = "memory-stream-1";
@@ -63,15 +63,41 @@ pub(super) struct Room {
 /// An embedder that remembers the vectors of texts which are the same for every participant.
 pub(crate) struct Perception {
     embedder: Arc<Embedder>,
-    public: Mutex<HashMap<String, Vec<f32>>>,
+    public: Arc<Mutex<HashMap<String, Vec<f32>>>>,
+    /// Present in one that serves a single participant.
+    own: Option<Mutex<HashMap<Digest, Vec<Vec<f32>>>>>,
 }
 
 impl Perception {
     pub(crate) fn new(embedder: Arc<Embedder>) -> Self {
         Self {
             embedder,
-            public: Mutex::default(),
+            public: Arc::default(),
+            own: None,
         }
+    }
+
+    /// One that remembers a participant's passages too, for work that is run again from the start.
+    pub(crate) fn for_one(&self) -> Self {
+        Self {
+            embedder: self.embedder.clone(),
+            public: self.public.clone(),
+            own: Some(Mutex::default()),
+        }
+    }
+
+    fn embed_passages(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
+        let Some(own) = &self.own else {
+            return Ok(self.embedder.embed(texts)?);
+        };
+        let known = || own.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = Digest::of_parts(texts);
+        if let Some(vectors) = known().get(&key) {
+            return Ok(vectors.clone());
+        }
+        let vectors = self.embedder.embed(texts)?;
+        known().insert(key, vectors.clone());
+        Ok(vectors)
     }
 
     pub(super) fn embed(&self, text: &str) -> Result<Vec<f32>> {
@@ -103,7 +129,7 @@ impl MemoryStream {
         let weighty: Vec<_> = weighty.collect::<Result<_>>()?;
         let spoken = new.iter().filter(|seen| seen.closed.is_none());
         let spoken: Vec<&str> = spoken.map(|seen| seen.content.as_str()).collect();
-        let mut spoken = perception.embedder.embed(&spoken)?.into_iter();
+        let mut spoken = perception.embed_passages(&spoken)?.into_iter();
         for seen in new {
             let (vector, estimate) = match &seen.closed {
                 // A closed answer is found by its question.

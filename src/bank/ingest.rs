@@ -253,8 +253,9 @@ fn store(transaction: &Transaction, pending: &Pending, sealed: &jobs::Ingested) 
     match &pending.before {
         None if sealed.items.is_empty() => return Ok(false),
         None => transaction.add_participant(id, pending.code_hash, consent)?,
-        Some(before) if sealed.items.is_empty() && before.consent == *consent => return Ok(false),
-        Some(_) => transaction.set_consent(id, consent)?,
+        Some(before) if before.consent != *consent => transaction.set_consent(id, consent)?,
+        Some(_) if sealed.items.is_empty() => return Ok(false),
+        Some(_) => {}
     }
     if sealed.needs_draft {
         transaction.return_to(id, Stage::Sealed)?;

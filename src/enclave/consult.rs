@@ -1,32 +1,24 @@
 //! Jobs that need a language model, whether it runs here or behind an endpoint.
 //!
 //! The enclave has no network. Where a job needs a reply that it lacks, it hands the prompt to the
-//! broker and is run again from the start with the sealed reply. A reply is stored under a keyed
-//! hash of its prompt, so a job that was interrupted finds all that has been paid for.
+//! broker and is run again from the start with the sealed reply.
 
 use std::sync::Arc;
 
 use agentbank_inference::{ModelFiles, ModelSource};
+use jiff::civil::Date;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::Keyed;
-use super::inside::{Inside, Place, each};
+use super::desk::{Calls, Desk, Remote};
+use super::inside::{Inside, each};
 use super::protocol::Job;
-use crate::agent::{Embedded, Generator, Perception, Prompt, Stop};
+use crate::agent::{Embedded, Generator, Perception, Stop};
 use crate::domain::{Digest, Engine, Model, ModelSettings, Usage};
 use crate::error::Context;
-use crate::vault::{ItemKind, ParticipantKey, Sealed};
+use crate::vault::{ParticipantKey, Sealed};
 use crate::{Error, Result};
-
-/// Bounds the prompts, each with a whole record, that are in memory at once.
-const CALLS_A_ROUND: usize = 32;
-const REMINDER: &str =
-    "\n\nReply with the JSON object alone, keep each text short, and give only an allowed answer.";
-/// We lack the endpoint's tokenizer. English has about four bytes a token.
-const USUAL_BYTES_A_TOKEN: usize = 4;
-const FEWEST_BYTES_A_TOKEN: usize = 3;
 
 /// A model as the enclave knows it.
 #[derive(Clone, Serialize, Deserialize)]
@@ -39,10 +31,7 @@ pub(crate) struct Setup {
 #[derive(Clone, Serialize, Deserialize)]
 enum Runner {
     Here(ModelFiles),
-    Remote {
-        identity: Digest,
-        context_tokens: usize,
-    },
+    Remote(Remote),
 }
 
 /// Work on one participant at a time.
@@ -86,42 +75,26 @@ pub(crate) struct Consult<C: Consultation> {
     pub people: Vec<(Keyed, C::Input, Vec<Sealed>)>,
     /// Count the calls that an endpoint would get, and ask for none.
     pub estimate: bool,
+    /// A failure from an earlier day is tried again.
+    pub today: Date,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Turnout<T> {
-    Made(T),
-    Needs(Vec<Call>),
+    /// With the slots of the bundles of replies that went wholly into it.
+    Made(T, Vec<String>),
+    Needs(Calls),
     Estimated(Usage),
 }
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Call {
-    /// A keyed hash of the participant, model and prompt. It is the slot of the reply.
-    pub key: Digest,
-    pub prompt: Prompt,
-}
-
-/// What an endpoint made of a prompt.
-#[derive(Serialize, Deserialize)]
-pub(crate) enum Reply {
-    Text(String),
-    TooLong,
-    Declined,
-}
-
-/// Seals replies under their participants' keys.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct KeepReplies(pub Vec<(Keyed, Digest, Reply)>);
 
 impl Setup {
     pub(crate) fn locate(model: &Model, embedder: &ModelSource) -> Result<Self> {
         let runner = match &model.engine {
             Engine::Embedded(source) => Runner::Here(source.locate()?),
-            Engine::Endpoint(endpoint) => Runner::Remote {
+            Engine::Endpoint(endpoint) => Runner::Remote(Remote {
                 identity: Digest::of_parts([&endpoint.url, &endpoint.id]),
                 context_tokens: endpoint.context_tokens,
-            },
+            }),
         };
         Ok(Self {
             runner,
@@ -141,7 +114,7 @@ impl Setup {
     pub(super) fn model_files(&self) -> Option<&ModelFiles> {
         match &self.runner {
             Runner::Here(files) => Some(files),
-            Runner::Remote { .. } => None,
+            Runner::Remote(_) => None,
         }
     }
 
@@ -149,7 +122,7 @@ impl Setup {
     pub(super) fn digest(&self, inside: &Inside) -> Result<Digest> {
         let model = match &self.runner {
             Runner::Here(files) => inside.models.digest(files)?,
-            Runner::Remote { identity, .. } => *identity,
+            Runner::Remote(remote) => remote.identity,
         };
         let settings = serde_json::to_vec(&self.settings).context("cannot encode settings")?;
         let embedder = inside.models.digest(&self.embedder)?;
@@ -162,142 +135,67 @@ impl<C: Consultation> Job for Consult<C> {
     type Output = Vec<Result<Turnout<C::Made>>>;
 
     fn run(self, inside: &mut Inside) -> Result<Self::Output> {
-        let (work, estimate) = (&self.work, self.estimate);
+        let (work, estimate, today) = (&self.work, self.estimate, self.today);
         let setup = work.setup();
         let perception: Arc<Perception> = inside.models.perception(&setup.embedder)?;
         let files = setup.model_files().filter(|_| work.uses_model());
         let model = files.map(|files| inside.models.language_model(files));
         let (model, prepared) = (model.transpose()?, work.prepare(inside)?);
-        let inside = &*inside;
+        // Embedding a record costs far more than the rest of a round, so it is not done again.
+        let mut waiting = std::mem::take(&mut inside.waiting);
+        let people = self.people.into_iter().map(|case| {
+            let own = waiting.remove(&case.0.id);
+            (case, own.unwrap_or_else(|| perception.for_one()))
+        });
 
-        Ok(each(self.people, |(person, input, replies)| {
-            let key = inside.key_of(&person)?;
-            let mut embedded = model.as_deref().map(Embedded::new);
-            let mut desk = Desk::of(&setup.runner, inside, &key, replies, estimate);
-            let seat = Seat {
-                inside,
-                key: &key,
-                perception: &perception,
-                generator: match (&mut embedded, &mut desk) {
-                    (Some(embedded), _) => Some(embedded),
-                    (_, Some(desk)) => Some(desk),
-                    (None, None) => None,
-                },
-            };
-            match (work.work(&prepared, input, seat), desk) {
-                (Err(Stop::Failed(cause)), _) => Err(cause),
-                (
-                    Ok(_),
-                    Some(Desk {
-                        usage: Some(usage), ..
-                    }),
-                ) => Ok(Turnout::Estimated(usage)),
-                (Ok(made), _) => Ok(Turnout::Made(made)),
-                (Err(Stop::Waiting), Some(desk)) => Ok(Turnout::Needs(desk.wanted)),
-                (Err(_), _) => Err(Error::failed("the model gave no usable reply")),
+        let shared = &*inside;
+        let turnouts = each(
+            people.collect(),
+            |((person, input, replies), perception)| {
+                let key = shared.key_of(&person)?;
+                let mut embedded = model.as_deref().map(Embedded::new);
+                let mut desk = match setup.runner {
+                    Runner::Here(_) => None,
+                    Runner::Remote(remote) => Some(Desk::new(remote, shared, &key, replies, today)),
+                };
+                if let Some(desk) = &mut desk {
+                    desk.usage = estimate.then(Usage::default);
+                }
+                let seat = Seat {
+                    inside: shared,
+                    key: &key,
+                    perception: &perception,
+                    generator: match (&mut embedded, &mut desk) {
+                        (Some(embedded), _) => Some(embedded),
+                        (_, Some(desk)) => Some(desk),
+                        (None, None) => None,
+                    },
+                };
+                let turnout = Turnout::of(work.work(&prepared, input, seat), desk)?;
+                Ok((turnout, person.id, perception))
+            },
+        )
+        .into_iter();
+        let turnouts = turnouts.map(|result| {
+            let (turnout, id, perception) = result?;
+            if let Turnout::Needs(_) = turnout {
+                inside.waiting.insert(id, perception);
             }
-        }))
+            Ok(turnout)
+        });
+        Ok(turnouts.collect())
     }
 }
 
-impl Job for KeepReplies {
-    const NAME: &'static str = "keep-replies";
-    type Output = Vec<Result<Sealed>>;
-
-    fn run(self, inside: &mut Inside) -> Result<Self::Output> {
-        Ok(each(self.0, |(person, call, reply)| {
-            let slot = call.to_string();
-            let place = Place::after(None, ItemKind::Reply, &slot);
-            inside.seal(&inside.key_of(&person)?, place, call, &reply)
-        }))
-    }
-}
-
-/// One participant's line to an endpoint.
-struct Desk<'a> {
-    inside: &'a Inside,
-    key: &'a ParticipantKey,
-    identity: Digest,
-    context_tokens: usize,
-    replies: Vec<Sealed>,
-    wanted: Vec<Call>,
-    /// Present in an estimate.
-    usage: Option<Usage>,
-}
-
-impl<'a> Desk<'a> {
-    fn of(
-        runner: &Runner,
-        inside: &'a Inside,
-        key: &'a ParticipantKey,
-        replies: Vec<Sealed>,
-        estimate: bool,
-    ) -> Option<Self> {
-        let &Runner::Remote {
-            identity,
-            context_tokens,
-        } = runner
-        else {
-            return None;
-        };
-        Some(Self {
-            inside,
-            key,
-            identity,
-            context_tokens,
-            replies,
-            wanted: Vec::new(),
-            usage: estimate.then(Usage::default),
-        })
-    }
-
-    fn attempt(&mut self, prompt: &Prompt) -> Result<Value, Stop> {
-        let key = self.inside.keys()?.keyed_hash(&[
-            b"call",
-            self.key.participant().as_str().as_bytes(),
-            self.identity.as_ref(),
-            prompt.system.as_bytes(),
-            prompt.user.as_bytes(),
-        ]);
-        let Some(item) = self.replies.iter().find(|item| item.basis == key) else {
-            let is_new = self.wanted.iter().all(|call| call.key != key);
-            if is_new && self.wanted.len() < CALLS_A_ROUND {
-                let prompt = prompt.clone();
-                self.wanted.push(Call { key, prompt });
-            }
-            return Err(Stop::Waiting);
-        };
-        match self.inside.open(self.key, item)? {
-            Reply::Text(text) => prompt.shape.read(&text).ok_or(Stop::Unusable),
-            Reply::TooLong => Err(Stop::TooLong),
-            Reply::Declined => Err(Stop::Unusable),
-        }
-    }
-}
-
-impl Generator for Desk<'_> {
-    fn fits(&self, prompt: &Prompt) -> bool {
-        let reply = prompt.reply_tokens(self.context_tokens);
-        (prompt.bytes() + REMINDER.len()) / FEWEST_BYTES_A_TOKEN + reply <= self.context_tokens
-    }
-
-    fn generate(&mut self, prompt: &Prompt) -> Result<Value, Stop> {
-        if !self.fits(prompt) {
-            return Err(Stop::TooLong);
-        }
-        if let Some(usage) = &mut self.usage {
-            let example = prompt.shape.example();
-            usage.calls += 1;
-            usage.input_tokens += prompt.bytes() / USUAL_BYTES_A_TOKEN;
-            usage.output_tokens += example.to_string().len() / USUAL_BYTES_A_TOKEN;
-            return Ok(example);
-        }
-        match self.attempt(prompt) {
-            Err(Stop::Unusable) => self.attempt(&Prompt {
-                user: format!("{}{REMINDER}", prompt.user),
-                ..prompt.clone()
-            }),
-            reply => reply,
+impl<T> Turnout<T> {
+    fn of(outcome: Result<T, Stop>, desk: Option<Desk>) -> Result<Self> {
+        let usage = desk.as_ref().and_then(|desk| desk.usage);
+        match (outcome, desk, usage) {
+            (Err(Stop::Failed(cause)), ..) => Err(cause),
+            (Ok(_), _, Some(usage)) => Ok(Self::Estimated(usage)),
+            (Ok(made), desk, None) => Ok(Self::Made(made, desk.map_or(Vec::new(), Desk::spent))),
+            (Err(Stop::Waiting), Some(desk), _) => Ok(Self::Needs(desk.wanted)),
+            (Err(_), ..) => Err(Error::failed("the model gave no usable reply")),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What a job works with. Items are opened and sealed here only, so the receipt misses none.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -11,7 +11,8 @@ use serde::de::DeserializeOwned;
 use super::jobs::Counting;
 use super::models::Models;
 use super::{Keyed, Protections};
-use crate::domain::{Digest, NerEngine, Receipt};
+use crate::agent::Perception;
+use crate::domain::{Digest, Id, NerEngine, Receipt};
 use crate::error::Context;
 use crate::vault::{Address, BankKeys, ItemKind, ParticipantKey, Sealed};
 use crate::{Error, Result};
@@ -20,6 +21,8 @@ pub(crate) struct Inside {
     pub(super) protections: Protections,
     pub(super) models: Models,
     pub(super) counting: Option<Counting>,
+    /// What has been embedded for those who wait for an endpoint, until the next round.
+    pub(super) waiting: HashMap<Id, Perception>,
     bank: Option<Bank>,
     work: Mutex<Work>,
 }
@@ -59,6 +62,7 @@ impl Inside {
             protections,
             models: Models::default(),
             counting: None,
+            waiting: HashMap::new(),
             bank,
             work: Mutex::default(),
         }

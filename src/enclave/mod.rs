@@ -3,6 +3,7 @@
 mod child;
 mod consult;
 mod content;
+mod desk;
 mod inside;
 pub(crate) mod jobs;
 mod launcher;
@@ -12,8 +13,9 @@ mod protocol;
 mod sandbox;
 
 pub use child::run_enclave_if_asked;
-pub(crate) use consult::{Call, Consult, Consultation, KeepReplies, Reply, Setup, Turnout};
+pub(crate) use consult::{Consult, Consultation, Setup, Turnout};
 pub(crate) use content::{Identity, Keyed};
+pub(crate) use desk::{Call, Calls, KeepReplies, Reply};
 pub(crate) use launcher::Enclave;
 pub(crate) use material::Recipe;
 pub(crate) use protocol::{Launch, Unlock};

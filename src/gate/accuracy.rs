@@ -14,7 +14,7 @@ impl Gate<'_> {
         &self,
         query: &Query,
         exam: Digest,
-        count: impl FnOnce(&mut Enclave) -> Result<()>,
+        count: impl Fn(&mut Enclave) -> Result<()>,
     ) -> Result<Answered> {
         let permit = self.permit(Action::Query)?;
         let mut plan = Plan::new(query, &self.holdings.store, &self.policy.rules)?;

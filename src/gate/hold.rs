@@ -1,9 +1,8 @@
-//! Two reasons to hold back what the policy permits: a doubtful restore, and a late withdrawal.
+//! After a doubtful restore, nothing leaves the bank, whatever the policy permits.
 
 use super::{Gate, Permit};
-use crate::domain::{Action, Details, Outcome};
-use crate::store::Transaction;
-use crate::{Error, Result};
+use crate::Result;
+use crate::domain::{Action, Details};
 
 impl Gate<'_> {
     pub(super) fn unless_held(&self, permit: Permit) -> Result<Permit> {
@@ -17,29 +16,6 @@ impl Gate<'_> {
                           the risk with `agentbank restore --accept-risk REASON`";
             return Err(self.refuse(&permit, Details::default(), reason));
         }
-        if permit.action == Action::Query {
-            self.holdings
-                .exclusions
-                .set(self.holdings.store.exclusions()?);
-        }
         Ok(permit)
-    }
-
-    /// A tally may count someone who has left since it began. Its draw is then dropped unseen, as
-    /// in a crash, and the charge serves again.
-    pub(super) fn check_nobody_left(
-        &self,
-        permit: &Permit,
-        outcome: Outcome,
-        transaction: &Transaction,
-    ) -> Result<()> {
-        if (permit.action, outcome) == (Action::Query, Outcome::Done)
-            && transaction.exclusions()? != self.holdings.exclusions.get()
-        {
-            return Err(Error::failed(
-                "the bank changed while this ran; run the command again, at no further cost",
-            ));
-        }
-        Ok(())
     }
 }

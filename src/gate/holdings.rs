@@ -1,6 +1,7 @@
 //! The parts of an open bank that lie behind the gate.
 
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use agentbank_audit::LogKey;
@@ -22,8 +23,6 @@ pub(crate) struct Holdings {
     /// The bank key that this session's latest enclave holds.
     pub(super) unlocked: Cell<Option<Digest>>,
     parsed_policy: Cell<Option<Arc<Policy>>>,
-    /// What [`Store::exclusions`] was when the latest query was permitted.
-    pub(super) exclusions: Cell<u64>,
 }
 
 impl Holdings {
@@ -54,7 +53,6 @@ impl Holdings {
             log_key,
             unlocked: Cell::new(None),
             parsed_policy: Cell::new(None),
-            exclusions: Cell::new(0),
         })
     }
 
@@ -87,6 +85,17 @@ impl Holdings {
             id: id.clone(),
             key,
         }))
+    }
+
+    /// Those of these participants whose keys are held.
+    pub(super) fn keyed_among<'a>(
+        &self,
+        ids: impl IntoIterator<Item = &'a Id>,
+    ) -> Result<HashMap<Id, Keyed>> {
+        let keys = self.keyring.keys_among(ids)?.into_iter();
+        Ok(keys
+            .map(|(id, key)| (id.clone(), Keyed { id, key }))
+            .collect())
     }
 
     /// Signs a statement for someone outside the bank, who checks it with the log's public key.

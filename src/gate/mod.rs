@@ -172,21 +172,42 @@ impl<'a> Gate<'a> {
     ) -> Result<T> {
         self.holdings.write(|transaction| {
             let (outcome, details, value) = change(transaction)?;
-            self.check_nobody_left(permit, outcome, transaction)?;
-            let entry = entry(
-                transaction,
-                Some(&self.account),
-                &self.policy,
-                permit.action,
-                outcome,
-            );
-            transaction.append(&Entry {
-                rules: permit.rules.clone(),
-                details,
-                ..entry
-            })?;
+            transaction.append(&self.entry(transaction, permit, outcome, details))?;
             Ok(value)
         })
+    }
+
+    /// As [`Self::commit`], for a change that has any number of entries.
+    fn commit_all(
+        &self,
+        permit: &Permit,
+        change: impl FnOnce(&Transaction) -> Result<Vec<(Outcome, Details)>>,
+    ) -> Result<()> {
+        self.holdings.write(|transaction| {
+            let numbered = change(transaction)?
+                .into_iter()
+                .zip(transaction.next_index()..);
+            let entries = numbered.map(|((outcome, details), index)| Entry {
+                index,
+                ..self.entry(transaction, permit, outcome, details)
+            });
+            transaction.append_all(&entries.collect::<Vec<_>>())
+        })
+    }
+
+    fn entry(
+        &self,
+        transaction: &Transaction,
+        permit: &Permit,
+        outcome: Outcome,
+        details: Details,
+    ) -> Entry {
+        let account = Some(&self.account);
+        Entry {
+            rules: permit.rules.clone(),
+            details,
+            ..entry(transaction, account, &self.policy, permit.action, outcome)
+        }
     }
 
     /// Logs an action that changes nothing else.

@@ -44,7 +44,7 @@ impl Gate<'_> {
         &self,
         admitted: &Admitted,
         fresh: bool,
-        count: impl FnOnce(&mut Survey) -> Result<()>,
+        count: impl Fn(&mut Survey) -> Result<()>,
     ) -> Result<Answered> {
         let Admitted {
             permit,
@@ -65,7 +65,30 @@ impl Gate<'_> {
         // A wrong key or a missing model stops the query here, before it costs anything.
         let mut survey = Survey::prepare(self, permit, plan, None)?;
         let id = self.charge(admitted, fresh)?;
-        count(&mut survey)?;
+        loop {
+            let exclusions = store.exclusions()?;
+            count(&mut survey)?;
+            if let Some(answered) = self.conclude(admitted, &id, &mut survey, exclusions)? {
+                return Ok(answered);
+            }
+            survey.begin_again()?;
+        }
+    }
+
+    /// Protects the tally and stores its release, unless someone has withdrawn or changed their
+    /// consent since [`Store::exclusions`] was as given. The draw is then dropped unseen.
+    fn conclude(
+        &self,
+        admitted: &Admitted,
+        id: &Id,
+        survey: &mut Survey,
+        exclusions: u64,
+    ) -> Result<Option<Answered>> {
+        let Admitted {
+            permit,
+            plan,
+            request,
+        } = admitted;
         let protected = match self.policy.rules.classical {
             Some(rules) if plan.method == ReleaseMethod::Classical => {
                 Protected::Rounded(survey.enclave.run(ApplyRules(rules))?, rules)
@@ -76,12 +99,15 @@ impl Gate<'_> {
 
         // A crash before this commits loses a draw that nobody saw. The charge then serves again.
         self.commit_returning(permit, |transaction| {
-            if let Some(release) = transaction.release(&id)? {
+            if let Some(release) = transaction.release(id)? {
                 let replayed = Answered {
                     release,
                     replayed: true,
                 };
-                return Ok((Outcome::Replayed, admitted.about(&id), replayed));
+                return Ok((Outcome::Replayed, admitted.about(id), Some(replayed)));
+            }
+            if transaction.exclusions()? != exclusions {
+                return Ok((Outcome::Resumed, admitted.about(id), None));
             }
             self.check_still_allowed(transaction, request.as_ref())?;
             let (rules, charter) = (&self.policy.rules, &self.holdings.charter);
@@ -105,15 +131,15 @@ impl Gate<'_> {
             let details = Details {
                 digests: vec![transaction.add_release(&release)?],
                 receipt: Some(receipt),
-                ..admitted.about(&id)
+                ..admitted.about(id)
             };
             Ok((
                 Outcome::Done,
                 details,
-                Answered {
+                Some(Answered {
                     release,
                     replayed: false,
-                },
+                }),
             ))
         })
     }

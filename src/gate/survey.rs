@@ -2,20 +2,23 @@
 //!
 //! Filters are applied only inside the enclave, so nothing here depends on who matches them.
 
+use std::collections::{HashMap, HashSet};
+
 use agentbank_inference::ModelFiles;
 
 use super::plan::Plan;
 use super::{Broker, Gate, Permit};
 use crate::Result;
-use crate::domain::{Action, Details, Digest, Model, Outcome, Progress, Scope, today};
+use crate::domain::{Action, Details, Digest, Id, Model, Outcome, Progress, Scope, Silent, today};
 use crate::enclave::jobs::{Answering, BeginTally, Count, Respondent, ToCount};
 use crate::enclave::{Enclave, Setup};
+use crate::privacy::Layout;
 use crate::store::Participant;
-use crate::vault::ItemKind;
+use crate::vault::{ItemKind, Sealed};
 
 /// Answers are stored this often, so an interrupted query loses little.
 const ASKED_TOGETHER: usize = 16;
-const COUNTED_TOGETHER: usize = 128;
+const COUNTED_TOGETHER: usize = 64;
 
 pub(super) struct Survey<'a> {
     pub enclave: Enclave,
@@ -26,6 +29,9 @@ pub(super) struct Survey<'a> {
     broker: Broker<'a>,
     slot: String,
     scope: Scope,
+    layout: Layout,
+    /// The researcher must not see that a tally was begun again.
+    is_repeat: bool,
 }
 
 /// A participant, and the digest of their agent.
@@ -46,13 +52,8 @@ impl<'a> Survey<'a> {
         let broker = Broker::open(gate, &plan.model)?;
         let mut models = answering.setup.files();
         models.extend(name_model);
-        let mut enclave = gate.enclave(permit, &models)?;
-        enclave.run(BeginTally {
-            layout: plan.layout.clone(),
-            answering: answering.clone(),
-        })?;
-        Ok(Self {
-            enclave,
+        let mut survey = Self {
+            enclave: gate.enclave(permit, &models)?,
             gate,
             permit,
             answering,
@@ -60,10 +61,27 @@ impl<'a> Survey<'a> {
             broker,
             slot: plan.population.slot(),
             scope: plan.scope(),
+            layout: plan.layout.clone(),
+            is_repeat: false,
+        };
+        survey.begin().map(|()| survey)
+    }
+
+    /// Empties the tally. The answers are stored, so filling it again asks nobody twice.
+    pub(super) fn begin_again(&mut self) -> Result<()> {
+        self.is_repeat = true;
+        self.begin()
+    }
+
+    fn begin(&mut self) -> Result<()> {
+        self.enclave.run(BeginTally {
+            layout: self.layout.clone(),
+            answering: self.answering.clone(),
         })
     }
 
     pub(super) fn ask_everyone(&mut self, progress: &dyn Progress) -> Result<()> {
+        let progress = if self.is_repeat { &Silent } else { progress };
         // Progress would give away how many participants there are.
         let may_count = self.gate.would_permit(Action::CountParticipants);
         let mut unanswered = Vec::new();
@@ -74,7 +92,8 @@ impl<'a> Survey<'a> {
             "Asking the agents",
             may_count.then_some(unanswered.len() as u64),
         );
-        for members in unanswered.chunks(ASKED_TOGETHER) {
+        // Each may have only one call to make, and the endpoint is to be kept busy.
+        for members in unanswered.chunks(ASKED_TOGETHER.max(self.broker.concurrency())) {
             self.ask(&self.still_consenting(members)?)?;
             self.count(members, true)?;
             if may_count {
@@ -86,22 +105,9 @@ impl<'a> Survey<'a> {
 
     pub(super) fn members(&self) -> Result<Vec<Member>> {
         let store = &self.gate.holdings.store;
-        let (participants, agents) = store.snapshot(|| {
-            Ok((
-                store.participants()?,
-                store.holders(ItemKind::Agent, &self.slot)?,
-            ))
-        })?;
-        let consenting = participants
-            .into_iter()
-            .filter(|participant| self.consents(participant));
-        Ok(consenting
-            .filter_map(|participant| {
-                agents
-                    .get(&participant.id)
-                    .map(|agent| (participant, agent.digest))
-            })
-            .collect())
+        let mut members = store.participants_holding(ItemKind::Agent, &self.slot)?;
+        members.retain(|(participant, _)| self.consents(participant));
+        Ok(members)
     }
 
     fn consents(&self, Participant { consent, .. }: &Participant) -> bool {
@@ -110,38 +116,33 @@ impl<'a> Survey<'a> {
 
     /// A query can run for hours, and consent can end meanwhile.
     fn still_consenting(&self, members: &[Member]) -> Result<Vec<Member>> {
-        let mut consenting = Vec::new();
-        for member in members {
-            let now = self.gate.holdings.store.participant(&member.0.id)?;
-            if now.is_some_and(|now| self.consents(&now)) {
-                consenting.push(member.clone());
-            }
-        }
-        Ok(consenting)
+        let current = self.gate.holdings.store.participants_among(ids(members))?;
+        let consents =
+            |(seen, _): &&Member| current.get(&seen.id).is_some_and(|now| self.consents(now));
+        Ok(members.iter().filter(consents).cloned().collect())
     }
 
     pub(super) fn to_count(&self, members: &[Member]) -> Result<Vec<ToCount>> {
-        let holdings = self.gate.holdings;
-        let mut people = Vec::new();
-        for (Participant { id, .. }, agent) in &self.still_consenting(members)? {
-            if let Some(person) = holdings.keyed_if_held(id)?
-                && let Some(identity) = holdings.store.item(id, ItemKind::Identity, "")?
-            {
-                people.push(ToCount {
-                    person,
-                    identity,
-                    agent: *agent,
-                    answers: holdings.store.item(id, ItemKind::Answers, &self.slot)?,
-                });
-            }
-        }
-        Ok(people)
+        let members = self.still_consenting(members)?;
+        let mut keys = self.gate.holdings.keyed_among(ids(&members))?;
+        let mut identities = self.items(&members, ItemKind::Identity, "")?;
+        let mut answers = self.items(&members, ItemKind::Answers, &self.slot)?;
+        let to_count = |(Participant { id, .. }, agent): &Member| {
+            Some(ToCount {
+                person: keys.remove(id)?,
+                identity: identities.remove(id)?,
+                agent: *agent,
+                answers: answers.remove(id),
+            })
+        };
+        Ok(members.iter().filter_map(to_count).collect())
     }
 
     /// Returns those who have yet to answer.
     fn count(&mut self, members: &[Member], asked: bool) -> Result<Vec<Member>> {
         let people = self.to_count(members)?;
         let unanswered = self.enclave.run(Count { people, asked })?;
+        let unanswered: HashSet<Id> = unanswered.into_iter().collect();
         Ok(members
             .iter()
             .filter(|(participant, _)| unanswered.contains(&participant.id))
@@ -149,32 +150,61 @@ impl<'a> Survey<'a> {
             .collect())
     }
 
+    /// Asks these members what they have yet to answer, and stores their answers with a receipt.
     fn ask(&mut self, members: &[Member]) -> Result<()> {
-        let holdings = self.gate.holdings;
+        let mut waiting = members.to_vec();
+        while !waiting.is_empty() {
+            waiting = self.ask_once(&waiting)?;
+        }
+        Ok(())
+    }
+
+    /// Returns those for whom another query stored answers meanwhile, which ours must not replace.
+    fn ask_once(&mut self, members: &[Member]) -> Result<Vec<Member>> {
+        let mut agents = self.items(members, ItemKind::Agent, &self.slot)?;
+        let mut sheets = self.items(members, ItemKind::Answers, &self.slot)?;
         let (mut asked, mut respondents) = (Vec::new(), Vec::new());
-        for (participant, _) in members {
-            let item = |kind| holdings.store.item(&participant.id, kind, &self.slot);
-            if let Some(agent) = item(ItemKind::Agent)? {
-                let answers = item(ItemKind::Answers)?;
-                asked.push(participant);
+        for member @ (participant, _) in members {
+            if let Some(agent) = agents.remove(&participant.id) {
+                let answers = sheets.remove(&participant.id);
+                asked.push((member, answers.as_ref().map(|it| it.address.version)));
                 respondents.push((participant.clone(), Respondent { agent, answers }));
             }
         }
-        let answers = (self.broker).consult(&mut self.enclave, &self.answering, respondents)?;
-        let receipt = self.enclave.receipt()?;
-        self.gate
-            .commit(self.permit, Outcome::Progressed, |transaction| {
-                let mut details = Details::default().with_receipt(receipt);
+        let (broker, enclave) = (&self.broker, &mut self.enclave);
+        let answers = broker.consult_tracing_replies(enclave, &self.answering, respondents)?;
+        let mut details = Details::default().with_receipt(enclave.receipt()?);
+        self.gate.commit_returning(self.permit, |transaction| {
+            let current = transaction.participants_among(ids(members))?;
+            let versions =
+                transaction.versions_among(ids(members), ItemKind::Answers, &self.slot)?;
+            let mut overtaken = Vec::new();
+            for ((member @ (seen, _), version), made) in asked.into_iter().zip(answers) {
+                let now = current.get(&seen.id);
                 // An agent that failed has no answers, which the tally counts as "no answer".
-                for (participant, answers) in asked.into_iter().zip(answers) {
-                    if let Ok(answers) = answers
-                        && transaction.is_unchanged(participant)?
-                    {
-                        transaction.put_item(&answers)?;
-                        details.add(&participant.id, answers.digest());
-                    }
+                let (Ok((answers, spent)), true) =
+                    (made, now.is_some_and(|now| now.revision == seen.revision))
+                else {
+                    continue;
+                };
+                if versions.get(&seen.id).copied() == version {
+                    transaction.put_item(&answers)?;
+                    transaction.remove_items(&seen.id, ItemKind::Reply, &spent)?;
+                    details.add(&seen.id, answers.digest());
+                } else {
+                    overtaken.push(member.clone());
                 }
-                Ok(details)
-            })
+            }
+            Ok((Outcome::Progressed, details, overtaken))
+        })
     }
+
+    fn items(&self, members: &[Member], kind: ItemKind, slot: &str) -> Result<HashMap<Id, Sealed>> {
+        let store = &self.gate.holdings.store;
+        store.items_among(ids(members), kind, slot)
+    }
+}
+
+fn ids(members: &[Member]) -> impl Iterator<Item = &Id> {
+    members.iter().map(|(participant, _)| &participant.id)
 }

@@ -117,11 +117,10 @@ impl Transaction<'_> {
         self.set_consent(participant, consent)?;
         let sql =
             "UPDATE participants SET consent_changed = 1, revision = revision + 1 WHERE id = $1";
-        self.db.execute(sql, values![participant])?;
-        self.note_exclusion()
+        self.db.execute(sql, values![participant]).map(drop)
     }
 
-    fn note_exclusion(&self) -> Result<()> {
+    pub(super) fn note_exclusion(&self) -> Result<()> {
         self.set(EXCLUSIONS, &(self.exclusions()? + 1))
     }
 }

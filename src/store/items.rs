@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::bulk::{Among, among};
 use super::database::values;
 use super::{Store, Transaction};
 use crate::domain::{Digest, Id};
@@ -14,7 +15,7 @@ pub(crate) struct Held {
     pub digest: Digest,
 }
 
-type ItemRow = (String, i64, String, Vec<u8>);
+type ItemRow = (String, String, i64, String, Vec<u8>);
 
 impl Store {
     /// The latest version of each of a participant's items of a kind, or of the one in `slot`.
@@ -24,26 +25,47 @@ impl Store {
         kind: ItemKind,
         slot: Option<&str>,
     ) -> Result<Vec<Sealed>> {
-        let sql = "SELECT slot, version, basis, ciphertext FROM items WHERE participant = $1 \
+        let sql = "SELECT participant, slot, version, basis, ciphertext FROM items WHERE participant = $1 \
                    AND kind = $2 AND latest = 1 AND slot = COALESCE($3, slot) ORDER BY slot";
-        let rows: Vec<ItemRow> = self
+        let rows = self
             .db
             .rows(sql, values![participant, kind.as_str(), slot])?;
-        rows.into_iter()
-            .map(|(slot, version, basis, ciphertext)| {
-                let address = Address {
-                    participant: participant.clone(),
-                    kind,
-                    slot,
-                    version,
-                };
-                Ok(Sealed {
-                    address,
-                    basis: basis.parse()?,
-                    ciphertext,
-                })
-            })
-            .collect()
+        rows.into_iter().map(|row| item(kind, row)).collect()
+    }
+
+    /// The item in this slot, of each of these participants who has one.
+    pub(crate) fn items_among<'a>(
+        &self,
+        participants: impl IntoIterator<Item = &'a Id>,
+        kind: ItemKind,
+        slot: &str,
+    ) -> Result<HashMap<Id, Sealed>> {
+        static SQL: Among = Among::new(|| {
+            let sql = "SELECT participant, slot, version, basis, ciphertext FROM items \
+                       WHERE kind = $1 AND slot = $2 AND latest = 1 AND participant";
+            among(sql, 2)
+        });
+        let rows = (self.db).rows_among(&SQL, &[kind.as_str(), slot], participants)?;
+        let owned = |row| item(kind, row).map(|item| (item.address.participant.clone(), item));
+        rows.into_iter().map(owned).collect()
+    }
+
+    /// As [`Self::items_among`], without reading the ciphertexts.
+    pub(crate) fn versions_among<'a>(
+        &self,
+        participants: impl IntoIterator<Item = &'a Id>,
+        kind: ItemKind,
+        slot: &str,
+    ) -> Result<HashMap<Id, i64>> {
+        static SQL: Among = Among::new(|| {
+            let sql = "SELECT participant, version FROM items \
+                       WHERE kind = $1 AND slot = $2 AND latest = 1 AND participant";
+            among(sql, 2)
+        });
+        let rows: Vec<(String, i64)> =
+            (self.db).rows_among(&SQL, &[kind.as_str(), slot], participants)?;
+        let versions = rows.iter().map(|(id, version)| Ok((id.parse()?, *version)));
+        versions.collect()
     }
 
     /// Who has an item in this slot, without reading the ciphertexts.
@@ -96,13 +118,28 @@ impl Transaction<'_> {
             .map(drop)
     }
 
+    pub(crate) fn remove_items(
+        &self,
+        participant: &Id,
+        kind: ItemKind,
+        slots: &[String],
+    ) -> Result<()> {
+        static SQL: Among = Among::new(|| {
+            among(
+                "DELETE FROM items WHERE participant = $1 AND kind = $2 AND slot",
+                2,
+            )
+        });
+        (self.db).execute_among(&SQL, &[participant.as_str(), kind.as_str()], slots)
+    }
+
     /// Replaces the item in its slot. Earlier versions of a document are kept.
     pub(crate) fn put_item(&self, item: &Sealed) -> Result<()> {
         let Address {
             participant,
             kind,
             slot,
-            version,
+            ..
         } = &item.address;
         let retire = if *kind == ItemKind::Document {
             "UPDATE items SET latest = 0 WHERE participant = $1 AND kind = $2 AND slot = $3"
@@ -111,6 +148,17 @@ impl Transaction<'_> {
         };
         self.db
             .execute(retire, values![participant, kind.as_str(), slot.as_str()])?;
+        self.add_item(item)
+    }
+
+    /// Stores an item whose slot is empty.
+    pub(crate) fn add_item(&self, item: &Sealed) -> Result<()> {
+        let Address {
+            participant,
+            kind,
+            slot,
+            version,
+        } = &item.address;
         let values = values![
             participant,
             kind.as_str(),
@@ -127,4 +175,20 @@ impl Transaction<'_> {
             )
             .map(drop)
     }
+}
+
+fn item(
+    kind: ItemKind,
+    (participant, slot, version, basis, ciphertext): ItemRow,
+) -> Result<Sealed> {
+    Ok(Sealed {
+        address: Address {
+            participant: participant.parse()?,
+            kind,
+            slot,
+            version,
+        },
+        basis: basis.parse()?,
+        ciphertext,
+    })
 }

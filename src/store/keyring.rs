@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::Transaction;
+use super::bulk::{Among, among};
 use super::database::{Database, Schema, values};
 use crate::domain::Id;
 use crate::vault::{Wrapped, Wrapping};
@@ -59,6 +60,23 @@ impl Keyring {
             .db
             .row(sql, values![participant])?
             .map(|(wrapped,)| Wrapped(wrapped)))
+    }
+
+    pub(crate) fn keys_among<'a>(
+        &self,
+        participants: impl IntoIterator<Item = &'a Id>,
+    ) -> Result<Vec<(Id, Wrapped)>> {
+        static SQL: Among = Among::new(|| {
+            among(
+                "SELECT participant, wrapped FROM participant_keys WHERE participant",
+                0,
+            )
+        });
+        let rows: Vec<(String, Vec<u8>)> = self.db.rows_among(&SQL, &[], participants)?;
+        let keys = rows
+            .into_iter()
+            .map(|(id, key)| Ok((id.parse()?, Wrapped(key))));
+        keys.collect()
     }
 
     pub(crate) fn holders(&self) -> Result<BTreeSet<Id>> {

@@ -1,8 +1,12 @@
 //! The log's rows, its free-text notes and its signed head.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use agentbank_audit::{LogKey, Tree};
 use serde::{Deserialize, Serialize};
 
+use super::bulk::placeholders;
 use super::database::values;
 use super::{Store, Transaction, to_json};
 use crate::domain::{Digest, Entry, random_bytes};
@@ -11,6 +15,7 @@ use crate::{Error, Result};
 const PAGE: i64 = 4_096;
 /// Most readers of the newest entries want only a screenful.
 const FIRST_PAGE: i64 = 128;
+const APPENDED_TOGETHER: usize = 16;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Order {
@@ -142,17 +147,41 @@ impl Transaction<'_> {
     }
 
     pub(crate) fn append(&self, entry: &Entry) -> Result<()> {
-        self.check_names_nobody_erased(entry)?;
-        self.adopt_entry(&to_json(entry)?)
+        self.append_all(std::slice::from_ref(entry))
+    }
+
+    pub(crate) fn append_all(&self, entries: &[Entry]) -> Result<()> {
+        let mut checked = HashSet::new();
+        for entry in entries {
+            if entry.uses_participants() && checked.insert(&entry.details.participants) {
+                self.check_names_nobody_erased(entry)?;
+            }
+        }
+        let texts: Vec<String> = entries.iter().map(to_json).collect::<Result<_>>()?;
+        (texts.chunks(APPENDED_TOGETHER)).try_for_each(|texts| self.insert_entries(texts))
     }
 
     /// Appends an entry that is already written, such as one from a later copy of this log.
     pub(crate) fn adopt_entry(&self, text: &str) -> Result<()> {
-        self.db.execute(
-            "INSERT INTO log VALUES ($1, $2)",
-            values![self.next_index() as i64, text],
-        )?;
-        self.tree.borrow_mut().push(text.as_bytes());
+        self.insert_entries(&[text.to_owned()])
+    }
+
+    fn insert_entries(&self, texts: &[String]) -> Result<()> {
+        // One statement for each number of rows.
+        static SQL: LazyLock<[String; APPENDED_TOGETHER + 1]> = LazyLock::new(|| {
+            std::array::from_fn(|rows| {
+                let rows = (0..rows).map(|row| placeholders(2 * row..2 * row + 2));
+                format!(
+                    "INSERT INTO log VALUES {}",
+                    rows.collect::<Vec<_>>().join(", ")
+                )
+            })
+        });
+        let numbered = texts.iter().zip(self.next_index() as i64..);
+        let values = numbered.flat_map(|(text, index)| values![index, text.as_str()]);
+        self.db.execute(&SQL[texts.len()], values.collect())?;
+        let mut tree = self.tree.borrow_mut();
+        texts.iter().for_each(|text| tree.push(text.as_bytes()));
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod books;
+mod bulk;
 mod catalogue;
 mod database;
 mod erasures;

@@ -1,11 +1,18 @@
 //! Each participant's stage and consent, under a random id.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 
+use super::bulk::{Among, among};
 use super::database::values;
 use super::{Store, Transaction, from_json, to_json};
 use crate::Result;
 use crate::domain::{Consent, Digest, Id, keywords};
+use crate::vault::ItemKind;
+
+/// The database driver's rows are several times the size of ours.
+const PAGE: i64 = 1_024;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Participant {
@@ -45,6 +52,42 @@ impl Store {
             .collect()
     }
 
+    /// Everyone who has an item in this slot, with the digest of its ciphertext.
+    pub(crate) fn participants_holding(
+        &self,
+        kind: ItemKind,
+        slot: &str,
+    ) -> Result<Vec<(Participant, Digest)>> {
+        let sql = "SELECT id, stage, revision, consent, approved_draft, digest \
+                   FROM items JOIN participants ON id = participant \
+                   WHERE kind = $1 AND slot = $2 AND latest = 1 AND participant > $3 \
+                   ORDER BY participant LIMIT $4";
+        let mut holding: Vec<(Participant, Digest)> = Vec::new();
+        loop {
+            let after = holding.last().map_or("", |(last, _)| last.id.as_str());
+            let page: Vec<(_, _, _, _, _, String)> =
+                (self.db).rows(sql, values![kind.as_str(), slot, after, PAGE])?;
+            if page.is_empty() {
+                return Ok(holding);
+            }
+            for (id, stage, revision, consent, draft, digest) in page {
+                let row = (id, stage, revision, consent, draft);
+                holding.push((participant(row)?, digest.parse()?));
+            }
+        }
+    }
+
+    /// Those of these participants who are still here.
+    pub(crate) fn participants_among<'a>(
+        &self,
+        ids: impl IntoIterator<Item = &'a Id>,
+    ) -> Result<HashMap<Id, Participant>> {
+        static SQL: Among = Among::new(|| among(select!("WHERE id"), 0));
+        let rows = self.db.rows_among(&SQL, &[], ids)?.into_iter();
+        rows.map(|row| participant(row).map(|it| (it.id.clone(), it)))
+            .collect()
+    }
+
     pub(crate) fn participant(&self, id: &Id) -> Result<Option<Participant>> {
         self.db
             .row(select!("WHERE id = $1"), values![id])?
@@ -74,11 +117,11 @@ impl Transaction<'_> {
             .map(drop)
     }
 
+    /// Any tally that is under way begins again.
     pub(crate) fn set_consent(&self, id: &Id, consent: &Consent) -> Result<()> {
         let sql = "UPDATE participants SET consent = $2 WHERE id = $1";
-        self.db
-            .execute(sql, values![id, to_json(consent)?])
-            .map(drop)
+        self.db.execute(sql, values![id, to_json(consent)?])?;
+        self.note_exclusion()
     }
 
     /// Whether work that began from `seen` may still be stored.

@@ -40,7 +40,7 @@ keywords! {
         /// Marks an approved draft from which no agent can be built, such as a group's.
         NoAgent = "no-agent",
         Answers = "answers",
-        /// What an endpoint replied to one prompt, kept so that it is never paid for twice.
+        /// What an endpoint replied to some prompts, kept so that they are never paid for twice.
         Reply = "reply",
         /// The individual answers for one request, screened and ready for review.
         Output = "output",

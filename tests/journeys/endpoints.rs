@@ -25,7 +25,7 @@ const PLANTED: [&str; 9] = [
 ];
 
 /// The three usual people, approved, who agree to a remote model.
-fn approved() -> Site {
+pub fn approved() -> Site {
     let site = Site::with_exact_bank();
     site.ok(&format!("ingest in --roster roster.csv {REMOTE}"));
     for step in ["deidentify", "approve --all", "task add task.toml"] {
@@ -34,7 +34,7 @@ fn approved() -> Site {
     site
 }
 
-fn add(site: &Site, mock: &Mock, name: &str, flags: &str) {
+pub fn add(site: &Site, mock: &Mock, name: &str, flags: &str) {
     site.ok(&format!(
         "model add {name} --endpoint {} --id large {flags}",
         mock.url
@@ -43,7 +43,7 @@ fn add(site: &Site, mock: &Mock, name: &str, flags: &str) {
 }
 
 /// The counts of a school, a hospital and no answer.
-fn counts(release: &Value) -> Vec<i64> {
+pub fn counts(release: &Value) -> Vec<i64> {
     let cells = release["tables"][0]["cells"].as_array().unwrap();
     cells
         .iter()
@@ -51,7 +51,7 @@ fn counts(release: &Value) -> Vec<i64> {
         .collect()
 }
 
-fn status(code: u16, headers: &str, body: &str) -> Option<crate::mock::Response> {
+pub fn status(code: u16, headers: &str, body: &str) -> Option<crate::mock::Response> {
     Some((code, headers.to_owned(), body.to_owned()))
 }
 
@@ -201,7 +201,7 @@ fn an_outage_pauses_the_job_and_nothing_is_paid_for_twice() {
         (307, redirect.as_str(), 1, "redirect"),
         (401, "", 1, "API key"),
         (429, "retry-after: 3600\r\n", 1, "3600 seconds"),
-        (200, "", 2, "not a chat completion"),
+        (200, "", 3, "not a chat completion"),
     ] {
         let headers = headers.to_owned();
         mock.fail(move |_, _| status(code, &headers, "<html>"));

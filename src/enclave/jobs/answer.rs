@@ -157,7 +157,14 @@ pub(super) fn reusable(
     stored: Option<&Sealed>,
     basis: Digest,
 ) -> Answers {
-    AnswerSheet::stored(inside, key, stored, basis).answers
+    /// The workings are nearly all of a sheet, and are skipped.
+    #[derive(Default, Deserialize)]
+    struct Bare {
+        answers: Answers,
+    }
+    let item = stored.filter(|item| item.basis == basis);
+    let sheet = item.and_then(|item| inside.open::<Bare>(key, item).ok());
+    sheet.unwrap_or_default().answers
 }
 
 pub(super) fn no_model() -> Error {

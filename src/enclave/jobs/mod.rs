@@ -33,7 +33,8 @@ pub(crate) use review::{
 pub(crate) use unpack::{UnpackAgents, UnpackSurvey};
 pub(crate) use upkeep::{CheckModel, Probe, SignReceipt};
 
-use super::consult::{Consult, KeepReplies};
+use super::consult::Consult;
+use super::desk::KeepReplies;
 use super::inside::{Inside, contained};
 use super::protocol::{Job, receive, send};
 use crate::{Error, Result};

@@ -27,6 +27,9 @@ const TOO_LONG: [&str; 6] = [
     "prompt is too long",
 ];
 const DECLINED: [&str; 3] = ["content_filter", "content_policy", "invalid_prompt"];
+const PROBE: &str = "Participant: This is an invented test. My favourite colour is green.\n";
+/// About an hour's interview. A server that takes only short prompts is out of order.
+const LONGEST_PROBE: usize = 32_000;
 
 pub(super) struct Client {
     pub endpoint: Endpoint,
@@ -41,6 +44,8 @@ pub(super) struct Fault {
     pub cause: String,
     /// Whether trying again may help.
     pub passing: bool,
+    /// Whether another prompt might fare better.
+    pub may_be_the_prompts: bool,
     pub retry_after: Option<Duration>,
     status: Option<u16>,
 }
@@ -62,6 +67,8 @@ impl Client {
             .max_redirects(0)
             .proxy(None)
             .http_status_as_error(false)
+            .max_idle_connections(endpoint.concurrency)
+            .max_idle_connections_per_host(endpoint.concurrency)
             .timeout_connect(Some(timeout.min(Duration::from_secs(30))))
             .timeout_global(Some(timeout));
         Ok(Self {
@@ -110,9 +117,17 @@ impl Client {
         Err(Fault {
             cause: format!("{cause} (HTTP {status}){}", advice.unwrap_or_default()),
             passing,
+            may_be_the_prompts: !matches!(status, 300..=399 | 401 | 404 | 429),
             retry_after: wait,
             status: Some(status),
         })
+    }
+
+    /// A call that is the same whoever is in the bank, so its failure tells of nobody.
+    pub(super) fn probe(&self, shape: &Shape) -> Result<Reply, Fault> {
+        let record = PROBE.repeat(self.endpoint.context_tokens.min(LONGEST_PROBE) / PROBE.len());
+        let request = "Reply in JSON. Any answer that is allowed will do.";
+        self.call(&Prompt::new(&record, request, shape.clone()))
     }
 
     fn body(&self, prompt: &Prompt) -> Value {
@@ -139,7 +154,7 @@ impl Client {
 pub(super) fn try_out(endpoint: &Endpoint, log: impl Fn() -> Result<()>) -> Result<Endpoint> {
     let colours = Shape::Choice(vec!["blue".into(), "green".into()]);
     let prompt = Prompt::new(
-        "Participant: This is an invented test. My favourite colour is green.",
+        PROBE.trim_end(),
         "Which colour do they like: blue or green? Reply in JSON, with the field \"response\".",
         Shape::record([("response", colours)]),
     );
@@ -217,6 +232,7 @@ impl Fault {
         Self {
             cause: cause.to_owned(),
             passing,
+            may_be_the_prompts: true,
             retry_after: None,
             status: None,
         }

@@ -1,19 +1,19 @@
 //! The one door from the enclave to a model endpoint.
 //!
 //! Before each call, retries included, one transaction checks the participant's consent and
-//! writes the log entry. Each reply is sealed and stored as it arrives.
+//! writes the log entry. Replies are sealed and stored as they arrive.
 
 mod client;
 mod dispatch;
 
 use super::{Gate, Permit};
-use crate::domain::{Action, Details, Endpoint, Engine, Model, Outcome, Usage};
-use crate::enclave::{Consult, Consultation, Enclave, Turnout};
+use crate::domain::{Action, Details, Endpoint, Engine, Model, Outcome, Usage, today};
+use crate::enclave::{Calls, Consult, Consultation, Enclave, Keyed, Turnout};
 use crate::store::Participant;
-use crate::vault::ItemKind;
+use crate::vault::{ItemKind, Sealed};
 use crate::{Error, Result};
 use client::Client;
-use dispatch::{Dispatch, Errand};
+use dispatch::Dispatch;
 
 pub(crate) struct Broker<'a> {
     gate: &'a Gate<'a>,
@@ -25,6 +25,23 @@ struct Line {
     model: Model,
     client: Client,
     permit: Permit,
+}
+
+/// What was made for a participant, and the slots of the stored replies that went wholly into it.
+pub(super) type Consulted<T> = (T, Vec<String>);
+
+/// A participant whose work is under way.
+struct Party {
+    /// Among those that the broker was given.
+    place: usize,
+    person: Keyed,
+    revision: i64,
+    replies: Vec<Sealed>,
+    wanted: Calls,
+    /// One of their prompts has been given up.
+    troubled: bool,
+    /// They withdrew, changed or ceased to consent.
+    has_left: bool,
 }
 
 impl<'a> Broker<'a> {
@@ -56,69 +73,78 @@ impl<'a> Broker<'a> {
         work: &C,
         people: Vec<(Participant, C::Input)>,
     ) -> Result<Vec<Result<C::Made>>> {
-        let holdings = self.gate.holdings;
+        let results = self.consult_tracing_replies(enclave, work, people)?;
+        Ok(results.into_iter().map(|it| Ok(it?.0)).collect())
+    }
+
+    /// As [`Self::consult`], for work whose result makes its replies needless.
+    pub(super) fn consult_tracing_replies<C: Consultation>(
+        &self,
+        enclave: &mut Enclave,
+        work: &C,
+        people: Vec<(Participant, C::Input)>,
+    ) -> Result<Vec<Result<Consulted<C::Made>>>> {
         let mut results: Vec<_> = people.iter().map(|_| Err(no_longer_held())).collect();
-        let mut replies = vec![Vec::new(); people.len()];
-        let mut open: Vec<usize> = (0..people.len()).collect();
-        while !open.is_empty() {
-            let (mut sent, mut inputs) = (Vec::new(), Vec::new());
-            for place in open.drain(..) {
-                let (participant, input) = &people[place];
-                if let Some(person) = holdings.keyed_if_held(&participant.id)? {
-                    sent.push((place, person.clone()));
-                    inputs.push((person, input.clone(), replies[place].clone()));
-                }
-            }
+        let mut parties = self.parties(&people)?;
+        let today = today();
+        while !parties.is_empty() {
+            let case = |party: &Party| {
+                let input = people[party.place].1.clone();
+                (party.person.clone(), input, party.replies.clone())
+            };
             let turnouts = enclave.run(Consult {
                 work: work.clone(),
-                people: inputs,
+                people: parties.iter().map(case).collect(),
                 estimate: false,
+                today,
             })?;
-
-            let (mut needs, mut errands) = (Vec::new(), Vec::new());
-            for ((place, person), turnout) in sent.into_iter().zip(turnouts) {
-                match turnout {
-                    Ok(Turnout::Made(made)) => results[place] = Ok(made),
-                    Ok(Turnout::Needs(calls)) if !calls.is_empty() => {
-                        let slots: Vec<_> = calls.iter().map(|call| call.key.to_string()).collect();
-                        for (call, slot) in calls.into_iter().zip(&slots) {
-                            if holdings
-                                .store
-                                .item(&person.id, ItemKind::Reply, slot)?
-                                .is_none()
-                            {
-                                errands.push(Errand::new(&people[place].0, person.clone(), call));
-                            }
-                        }
-                        needs.push((place, person.id, slots));
+            for (mut party, turnout) in std::mem::take(&mut parties).into_iter().zip(turnouts) {
+                results[party.place] = match turnout {
+                    Ok(Turnout::Needs(calls)) if !calls.is_empty() && self.line.is_some() => {
+                        party.wanted = calls;
+                        parties.push(party);
+                        continue;
                     }
-                    Ok(_) => results[place] = Err(Error::failed("the job made nothing")),
-                    Err(cause) => results[place] = Err(cause),
-                }
+                    Ok(Turnout::Made(made, spent)) => Ok((made, spent)),
+                    Ok(_) => Err(Error::failed("the job made nothing")),
+                    Err(cause) => Err(cause),
+                };
             }
             if let Some(line) = &self.line {
-                Dispatch::run(self.gate, line, enclave, errands)?;
+                Dispatch::run(self.gate, line, enclave, &mut parties)?;
             }
-            for (place, id, slots) in needs {
-                let stored = slots
-                    .iter()
-                    .map(|slot| holdings.store.item(&id, ItemKind::Reply, slot));
-                // A reply is missing only if its participant left or changed meanwhile.
-                let Some(stored) = stored.collect::<Result<Option<Vec<_>>>>()? else {
-                    continue;
-                };
-                if stored
-                    .iter()
-                    .any(|item| item.address.slot != item.basis.to_string())
-                {
-                    results[place] = Err(Error::failed("a stored reply is damaged"));
-                } else {
-                    replies[place].extend(stored);
-                    open.push(place);
-                }
-            }
+            parties.retain(|party| !party.has_left);
         }
         Ok(results)
+    }
+
+    /// The most calls in flight at once.
+    pub(super) fn concurrency(&self) -> usize {
+        (self.line.as_ref()).map_or(0, |line| line.client.endpoint.concurrency)
+    }
+
+    fn parties<T>(&self, people: &[(Participant, T)]) -> Result<Vec<Party>> {
+        let holdings = self.gate.holdings;
+        let mut keys = holdings.keyed_among(people.iter().map(|(it, _)| &it.id))?;
+        let mut parties = Vec::new();
+        for (place, (Participant { id, revision, .. }, _)) in people.iter().enumerate() {
+            let Some(person) = keys.remove(id) else {
+                continue;
+            };
+            parties.push(Party {
+                place,
+                person,
+                revision: *revision,
+                replies: match self.line {
+                    Some(_) => holdings.store.items(id, ItemKind::Reply, None)?,
+                    None => Vec::new(),
+                },
+                wanted: Calls::default(),
+                troubled: false,
+                has_left: false,
+            });
+        }
+        Ok(parties)
     }
 
     /// The calls and tokens that `work` would take. Nothing leaves the enclave but the sums.
@@ -137,6 +163,7 @@ impl<'a> Broker<'a> {
             work: work.clone(),
             people: inputs,
             estimate: true,
+            today: today(),
         })?;
         let mut total = Usage::default();
         for turnout in turnouts {
