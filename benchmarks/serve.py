@@ -62,7 +62,7 @@ def main() -> None:
     pause = float(sys.argv[2]) if len(sys.argv) > 2 else 2
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        os.environ.update(AGENTBANK_HOME=f"{folder}/home", AGENTBANK_BANK="bank")
+        os.environ.update(AGENTBANK_HOME=f"{folder}/home", AGENTBANK_BANK="bank", AGENTBANK_LOG="warn")
         Path("in").mkdir()
         for number in range(100):
             Path(f"in/p{number}.txt").write_text("".join(map(INVENTED.format, range(400))))

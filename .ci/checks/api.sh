@@ -10,7 +10,7 @@ python3 -m venv "$tools"
 work=$(mktemp -d)
 trap 'jobs -p | xargs -r kill; rm -rf "$work"' EXIT
 cd "$work"
-export AGENTBANK_HOME=$work/home AGENTBANK_BANK=$work/bank
+export AGENTBANK_HOME=$work/home AGENTBANK_BANK=$work/bank AGENTBANK_LOG=warn
 "$program" init >/dev/null 2>&1
 token=$("$program" user add sam --role steward 2>/dev/null)
 

@@ -34,6 +34,7 @@ mod review;
 mod status;
 mod tokens;
 mod visitors;
+mod vitals;
 mod withdraw;
 
 use std::path::{Path, PathBuf};
@@ -71,6 +72,7 @@ pub use review::{Amendment, Enrolled, Review};
 pub use status::{Budget, Stages, Status};
 pub use tokens::TokenRecord;
 pub use visitors::Pass;
+pub use vitals::Vitals;
 pub use withdraw::{Erased, verify_erasure_receipt};
 
 pub use crate::gate::{

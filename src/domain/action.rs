@@ -59,6 +59,7 @@ actions! {
     ReportOnLog = "report-on-log" in Oversight, "make an audit report";
     ReadConsent = "read-consent" in Oversight, "see participants' consent";
     ReadKeyStatus = "read-key-status" in Oversight, "see the state of the keys";
+    ReadMetrics = "read-metrics" in Oversight, "read the server's metrics";
     CheckItems = "check-items" in Oversight, "check the sealed items for damage";
 
     Query = "query" in Research, "query the agents";

@@ -38,6 +38,12 @@ impl Note {
 }
 
 impl Store {
+    pub(crate) fn log_size(&self) -> Result<u64> {
+        let sql = "SELECT COALESCE(MAX(log_index) + 1, 0) FROM log";
+        let size: Option<(i64,)> = self.db.row(sql, values![])?;
+        Ok(size.map_or(0, |(size,)| size.unsigned_abs()))
+    }
+
     pub(crate) fn checkpoint(&self) -> Result<String> {
         self.db
             .text("SELECT checkpoint FROM log_head", values![])?

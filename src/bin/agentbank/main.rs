@@ -1,6 +1,7 @@
 //! The `agentbank` program.
 
 mod cli;
+mod observe;
 mod present;
 mod web;
 

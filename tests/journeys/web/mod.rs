@@ -1,11 +1,12 @@
 //! `agentbank serve`, through real sockets on loopback. `.ci/checks/web.sh` adds a real browser.
 
 mod entrance;
+mod monitoring;
 mod roles;
 mod work;
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use serde_json::Value;
@@ -28,6 +29,11 @@ struct Reply {
 impl Served {
     fn start(site: &Site, flags: &str) -> Self {
         let mut command = site.command(&format!("serve --listen 127.0.0.1:0 {flags}"));
+        command.env("AGENTBANK_LOG", "warn");
+        Self::spawn(command)
+    }
+
+    fn spawn(mut command: Command) -> Self {
         let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
         let url = lines.next().unwrap().unwrap();

@@ -10,6 +10,7 @@ use crate::site::Site;
 /// Who gets past the policy: Stewards, Auditors, Researchers, and Nobody signed in.
 const WHO_MAY: &str = "
 SARN GET /healthz
+SA-- GET /metrics
 SARN GET /invitation
 SARN GET /assets/app.css
 SARN GET /assets/review.css

@@ -1,5 +1,6 @@
 //! `agentbank serve` and `agentbank invite`.
 
+use std::io::IsTerminal;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
@@ -57,13 +58,17 @@ impl Serve {
             None => Protection::None,
         };
         let address = Address::new(self.listen, self.public_url, protection)?;
+        crate::observe::start_logging();
         let server = Server::start(location, address, self.requests_per_minute)?;
         let url = server.url();
         print(&url)?;
-        say(&format!(
-            "Open that address, and sign in with a token. For a one-time link, run\n  \
-             agentbank invite NAME --url {url}\nStop with Ctrl-C."
-        ));
+        // Anywhere else, standard error is a log of JSON lines.
+        if std::io::stderr().is_terminal() {
+            say(&format!(
+                "Open that address, and sign in with a token. For a one-time link, run\n  \
+                 agentbank invite NAME --url {url}\nStop with Ctrl-C."
+            ));
+        }
         server.run()
     }
 }

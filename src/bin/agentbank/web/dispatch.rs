@@ -16,6 +16,7 @@ use zeroize::Zeroizing;
 use super::reply::{self, Answer, Stop};
 use super::route::{Call, Handler, MEGABYTE, Route};
 use super::{App, pages};
+use crate::observe;
 
 const HEADERS: [(&str, &str); 7] = [
     (
@@ -38,14 +39,17 @@ pub(super) fn router(app: &Arc<App>) -> Router {
         let (path, route, app) = (route.path, Arc::new(route), app.clone());
         let handler = move |request: Request| async move {
             let for_page = is_for_page(&request);
-            finish(&app, for_page, answer(&app, route, request).await)
+            let watch = observe::Request::begin(request.method(), path);
+            watch.end(finish(&app, for_page, answer(&app, route, request).await))
         };
         router = router.route(path, on(method, handler));
     }
     let missing = |status, message: &'static str| {
         let app = app.clone();
         move |request: Request| async move {
-            finish(&app, is_for_page(&request), Err(Stop::new(status, message)))
+            let watch = observe::Request::begin(request.method(), "unmatched");
+            let stop = Err(Stop::new(status, message));
+            watch.end(finish(&app, is_for_page(&request), stop))
         }
     };
     router

@@ -196,9 +196,10 @@ impl Running {
         lane: &Workers,
         work: impl FnOnce(&Bank, &dyn Progress) -> Result<Finished> + Send + 'static,
     ) {
+        let watch = crate::observe::Job::queued(locked(&self.0).action);
         lane.queue(move |bank| {
             self.begin("Starting", None);
-            self.end(bank.and_then(|bank| work(bank, &self)));
+            self.end(watch.run(|| work(bank?, &self)));
         });
     }
 

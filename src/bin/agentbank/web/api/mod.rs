@@ -14,6 +14,7 @@ use serde_json::{Map, Value};
 use super::openapi::DOCUMENT;
 use super::reply::{self, JSON};
 use super::route::{Handler, Nothing, Route};
+use crate::observe;
 
 pub(super) use oversight::{LogQuery, Verification, verdict};
 
@@ -23,6 +24,10 @@ pub(super) fn routes() -> Vec<Route> {
             "GET /healthz",
             Handler::Fixed(|| reply::typed("text/plain", "ok\n")),
         ),
+        Route::signed_in("GET /metrics", Action::ReadMetrics, |session, _| {
+            let text = observe::scrape(&session.vitals()?)?;
+            Ok(reply::typed(observe::MEDIA_TYPE, text))
+        }),
         Route::new(
             "GET /api/v1/openapi.json",
             Handler::Fixed(|| reply::typed(JSON, DOCUMENT.as_str())),
