@@ -12,6 +12,7 @@ use crate::{Error, Hash, Result, Tree};
 
 /// What a checkpoint says about a log.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Checkpoint {
     /// The log's name, which is also its key's name.
     pub origin: String,
@@ -44,14 +45,14 @@ impl LogKey {
         Self::from_secret(&secret)
     }
 
-    /// Reads what [`LogKey::to_secret`] wrote, ignoring white space around it.
+    /// Reads what [`LogKey::expose_secret`] gave, ignoring white space around it.
     pub fn from_secret(secret: &str) -> Result<Self> {
         Self::parse(secret.trim()).ok_or(Error::MalformedSecretKey)
     }
 
     /// The key in the signer format of Go's `note` package: `PRIVATE+KEY+NAME+ID+KEY`.
-    pub fn to_secret(&self) -> Zeroizing<String> {
-        self.secret.clone()
+    pub fn expose_secret(&self) -> &str {
+        &self.secret
     }
 
     /// The key that checks this one's signatures.
@@ -123,11 +124,6 @@ pub struct PublicKey {
 }
 
 impl PublicKey {
-    /// The log's name.
-    pub fn origin(&self) -> &str {
-        self.verifier.name()
-    }
-
     /// Checks a checkpoint's signature and origin, and returns what it says.
     pub fn open_checkpoint(&self, signed: &str) -> Result<Checkpoint> {
         let text = self.open_note(signed)?;
@@ -147,6 +143,10 @@ impl PublicKey {
     fn derive(origin: &str, seed: &[u8; 32]) -> Result<Self> {
         let key = SigningKey::from_bytes(seed).verifying_key();
         signed_note::new_ed25519_verifier_key(origin, &key).parse()
+    }
+
+    fn origin(&self) -> &str {
+        self.verifier.name()
     }
 
     fn label(&self) -> String {

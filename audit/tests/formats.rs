@@ -93,8 +93,8 @@ fn a_checkpoint_is_origin_size_and_root() {
 #[test]
 fn keys_survive_being_written_down() {
     let key = LogKey::generate("log").unwrap();
-    let secret = key.to_secret();
-    let read = LogKey::from_secret(&format!("{}\n", *secret)).unwrap();
+    let secret = key.expose_secret();
+    let read = LogKey::from_secret(&format!("{secret}\n")).unwrap();
     assert_eq!(read.public(), key.public());
     assert_eq!(format!("{}\n", key.public()).parse(), Ok(key.public()));
     assert_ne!(LogKey::generate("log").unwrap().public(), key.public());
@@ -107,7 +107,7 @@ fn bad_keys_names_and_text_are_refused() {
         assert_eq!(LogKey::generate(origin).unwrap_err(), Error::BadOrigin);
     }
     let key = LogKey::generate("log").unwrap();
-    let (secret, public) = (key.to_secret(), key.public().to_string());
+    let (secret, public) = (key.expose_secret(), key.public().to_string());
     for end in 0..secret.len() {
         assert!(LogKey::from_secret(&secret[..end]).is_err());
     }

@@ -3,6 +3,8 @@
 
 use std::time::Instant;
 
+use std::sync::LazyLock;
+
 use agentbank_audit::*;
 
 #[test]
@@ -203,11 +205,9 @@ fn tree(entries: &[Vec<u8>]) -> Tree {
 }
 
 fn checkpoint(entries: &[Vec<u8>]) -> Checkpoint {
-    Checkpoint {
-        origin: ORIGIN.to_owned(),
-        size: entries.len() as u64,
-        root: tree(entries).root(),
-    }
+    static KEY: LazyLock<LogKey> = LazyLock::new(|| LogKey::generate(ORIGIN).unwrap());
+    let signed = KEY.sign_checkpoint(&tree(entries)).unwrap();
+    KEY.public().open_checkpoint(&signed).unwrap()
 }
 
 fn assert_only_this_proof_holds(proof: &[Hash], check: impl Fn(&[Hash]) -> Result<()>) {

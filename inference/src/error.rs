@@ -1,6 +1,7 @@
 /// Why a model could not be found, loaded or run. Never holds input text.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
     #[error("cannot get model {model}: {cause}. {advice}")]
     Unavailable {
@@ -24,10 +25,4 @@ pub enum Error {
     Empty(&'static str),
     #[error("inference failed: {0}. Check the model's files")]
     Failed(&'static str),
-}
-
-impl From<rten_gemm::GemmError> for Error {
-    fn from(_: rten_gemm::GemmError) -> Self {
-        Self::Failed("the sizes of two matrices disagree")
-    }
 }

@@ -1,11 +1,5 @@
-//! CPU inference for BERT-family encoders and Llama-architecture decoders.
-//!
-//! [`ModelSource::locate`] is the only step that reads the environment or uses the network. It
-//! returns [`ModelFiles`], from which a sandboxed process can load a [`TokenClassifier`], an
-//! [`Embedder`] or a [`LanguageModel`].
-//!
-//! Models run on rayon's global pool and may be called from inside it. A text's result never
-//! depends on what else was in its batch or its [`Context`], and no error quotes the input.
+#![doc = include_str!("../README.md")]
+#![warn(missing_docs)]
 
 #[forbid(unsafe_code)]
 mod decoder;
@@ -18,9 +12,20 @@ mod files;
 mod math;
 
 pub use decoder::{Context, LanguageModel, Score};
-pub use encoder::{Embedder, Labeller, TokenClassifier, Word};
+pub use encoder::{Embedder, TokenClassifier, Word};
 pub use error::Error;
-pub use files::{
-    DEFAULT_EMBEDDER, DEFAULT_LANGUAGE_MODEL, DEFAULT_NER, ModelFiles, ModelSource, Weights,
-};
+pub use files::{DEFAULT_EMBEDDER, DEFAULT_LANGUAGE_MODEL, DEFAULT_NER, ModelFiles, ModelSource};
 pub use math::Precision;
+
+/// What `agentbank-redaction` needs to run a model on another engine. It is no part of this
+/// crate's interface, and changes without notice.
+#[doc(hidden)]
+pub mod engine {
+    pub use crate::encoder::Labeller;
+    pub use crate::files::Weights;
+
+    /// The text of `config.json`.
+    pub fn config(files: &crate::ModelFiles) -> Result<String, crate::Error> {
+        files.text(crate::files::CONFIG)
+    }
+}

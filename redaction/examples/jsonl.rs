@@ -4,10 +4,8 @@
 
 use std::error::Error;
 use std::io::{self, Write};
-use std::sync::Arc;
 use std::time::Instant;
 
-use agentbank_inference::{DEFAULT_NER, ModelSource, Precision, TokenClassifier};
 use agentbank_redaction::{Profile, Redactor, Transcript};
 use rayon::prelude::*;
 use serde::Deserialize;
@@ -30,9 +28,7 @@ fn main() -> Result<()> {
         Some(profile) => profile,
         None => Profile::from_toml(&std::fs::read_to_string(name)?)?,
     };
-    let files = ModelSource::parse(profile.model().unwrap_or(DEFAULT_NER)).locate()?;
-    let model = TokenClassifier::load(&files, Precision::default())?;
-    let redactor = Redactor::new(Arc::new(model), profile)?;
+    let redactor = Redactor::load(profile)?;
 
     let (began, mut words) = (Instant::now(), 0);
     let mut lines = serde_json::Deserializer::from_reader(io::stdin().lock())

@@ -13,6 +13,8 @@ use crate::{Draft, Entity, Error, Label, Mention, Profile, Transcript, replace};
 /// applies after detection is run again. One whose words no longer occur does nothing.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", tag = "action")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant explains its fields")]
 pub enum Decision {
     /// Leaves in the entity that `text` mentions, in all its forms.
     Keep { text: String },

@@ -10,15 +10,21 @@ use crate::{Label, Transcript};
 
 /// Positions in one transcript. It holds none of the transcript's words.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Draft {
+    /// All that was found, whether it is removed or kept.
     pub entities: Vec<Entity>,
+    /// Passages for a reviewer to read. They are not replaced.
     pub flags: Vec<Flag>,
 }
 
 /// One person, place or other detail, in all the forms that it takes.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Entity {
+    /// Unique within its draft.
     pub id: u32,
+    /// What kind of detail it is.
     pub label: Label,
     /// From 0 to 1. It orders a review, and is not a calibrated probability.
     pub confidence: f32,
@@ -26,32 +32,47 @@ pub struct Entity {
     pub remove: bool,
     /// Empty for an entity that has never been marked for removal.
     pub replacement: String,
+    /// Where it occurs.
     pub mentions: Vec<Mention>,
 }
 
 /// Bytes of a turn's text, or of its speaker label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Mention {
+    /// An index into the transcript's turns.
     pub turn: usize,
+    /// Whether the bytes are of the speaker label.
     pub in_speaker: bool,
+    /// The first byte.
     pub start: usize,
+    /// Just past the last byte.
     pub end: usize,
 }
 
 /// Bytes of a turn's text that name no one, but may single someone out.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Flag {
+    /// An index into the transcript's turns.
     pub turn: usize,
+    /// The first byte.
     pub start: usize,
+    /// Just past the last byte.
     pub end: usize,
+    /// Why, in words that quote nothing.
     pub reason: String,
 }
 
 /// A removed stretch, in Unicode code points of the input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Span {
+    /// The first code point.
     pub start: usize,
+    /// Just past the last code point.
     pub end: usize,
+    /// What kind of detail it is.
     pub label: Label,
 }
 

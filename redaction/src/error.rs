@@ -1,10 +1,11 @@
 /// Why a redaction stopped. No variant holds any of a transcript's text.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
     #[error("the profile is not valid: {0}")]
     Profile(String),
-    #[error("there is no such label; use one of: {}", crate::Label::ALL.map(crate::Label::as_str).join(", "))]
+    #[error("there is no such label; use one of: {}", crate::Label::ALL.iter().map(|label| label.as_str()).collect::<Vec<_>>().join(", "))]
     UnknownLabel,
     #[error("the model has no label for persons; name a model trained for named entities")]
     NotANameModel,

@@ -12,12 +12,14 @@ macro_rules! labels {
         /// What a found detail is. A profile gives each label an action.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         #[non_exhaustive]
+        #[allow(missing_docs, reason = "the others are plain from their names")]
         pub enum Label {
             $($(#[$doc])* #[serde(rename = $name)] $variant,)*
         }
 
         impl Label {
-            pub const ALL: [Self; [$($name),*].len()] = [$(Self::$variant),*];
+            /// Every label. A later version may have more.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
 
             /// The name used in profiles and JSON.
             pub fn as_str(self) -> &'static str {
@@ -79,7 +81,8 @@ impl FromStr for Label {
     fn from_str(name: &str) -> Result<Self, Error> {
         let name = name.trim().to_lowercase().replace(['-', ' '], "_");
         Self::ALL
-            .into_iter()
+            .iter()
+            .copied()
             .find(|label| label.as_str() == name)
             .ok_or(Error::UnknownLabel)
     }

@@ -1,8 +1,5 @@
-//! Finds and replaces identifying details in interview transcripts.
-//!
-//! Read a [`Transcript`], let a [`Redactor`] propose a [`Draft`], amend the draft with a steward's
-//! [`Decision`]s, and [`apply`](Draft::apply) it. Nothing here opens a file or reads the
-//! environment, and no `Debug` output or error holds any of a transcript's text.
+#![doc = include_str!("../README.md")]
+#![warn(missing_docs)]
 
 mod decision;
 mod detect;

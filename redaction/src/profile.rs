@@ -66,8 +66,9 @@ struct File {
 
 impl Profile {
     /// The shipped profiles.
-    pub const NAMES: [&str; 3] = [SHIPPED[0].0, SHIPPED[1].0, SHIPPED[2].0];
+    pub const NAMES: &[&str] = &[SHIPPED[0].0, SHIPPED[1].0, SHIPPED[2].0];
 
+    /// One of the shipped profiles. The default is `research`.
     pub fn named(name: &str) -> Option<Self> {
         let (_, text) = SHIPPED.iter().find(|(shipped, _)| *shipped == name)?;
         let file: File = toml::from_str(text).ok()?;
@@ -107,6 +108,7 @@ impl Profile {
         Ok(profile)
     }
 
+    /// The name that its file gives, or `custom`.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -116,8 +118,7 @@ impl Profile {
         self.model.as_deref()
     }
 
-    /// Whether details with this label are replaced.
-    pub fn removes(&self, label: Label) -> bool {
+    pub(crate) fn removes(&self, label: Label) -> bool {
         self.action(label) != Action::Keep
     }
 

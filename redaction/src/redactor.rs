@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use agentbank_inference::{DEFAULT_NER, ModelSource, Precision, TokenClassifier};
+
 use crate::detect::{Detectors, Memo};
 use crate::document::Document;
 use crate::{Draft, Error, NameModel, Profile, Transcript, link, replace};
@@ -17,6 +19,18 @@ pub struct Redactor {
 }
 
 impl Redactor {
+    /// Loads the profile's name model, or the default one, and downloads it if it is not cached.
+    pub fn load(profile: Profile) -> Result<Self, Error> {
+        let source = profile.model().map(ModelSource::parse);
+        let files = source
+            .unwrap_or_else(|| ModelSource::hub(DEFAULT_NER))
+            .locate();
+        let model = files.and_then(|files| TokenClassifier::load(&files, Precision::default()));
+        let model = model.map_err(|cause| Error::Model(cause.to_string()))?;
+        Self::new(Arc::new(model), profile)
+    }
+
+    /// Uses a model that is loaded already, whichever the profile names.
     pub fn new(model: Arc<dyn NameModel>, profile: Profile) -> Result<Self, Error> {
         Ok(Self {
             detectors: Detectors::new(model, &profile)?,
@@ -24,6 +38,7 @@ impl Redactor {
         })
     }
 
+    /// The profile that it was built with.
     pub fn profile(&self) -> &Profile {
         &self.profile
     }

@@ -74,7 +74,8 @@ fn pseudonym(inside: &str) -> Option<(&'static str, u32)> {
         .rsplit_once(' ')
         .filter(|(_, number)| number.len() <= 6)?;
     let label = Label::ALL
-        .into_iter()
+        .iter()
+        .copied()
         .find(|label| label.title() == title)?;
     Some((label.title(), number.parse().ok()?))
 }

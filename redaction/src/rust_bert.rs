@@ -4,7 +4,8 @@
 //! needs every label's probability, and it tells a weights file's format from a name that the
 //! Hugging Face cache does not keep.
 
-use agentbank_inference::{self as inference, Labeller, ModelFiles, Weights, Word};
+use agentbank_inference::engine::{self, Labeller, Weights};
+use agentbank_inference::{self as inference, ModelFiles, Word};
 use rayon::prelude::*;
 use rust_bert::RustBertError;
 use rust_bert::bert::BertForTokenClassification;
@@ -35,11 +36,12 @@ impl RustBert {
         let _ = noise.matmul(&noise).erf();
     }
 
+    /// Reads the whole model into memory.
     pub fn load(files: &ModelFiles) -> Result<Self, inference::Error> {
         let labeller = Labeller::load(files)?;
         let weights = Weights::open(files)?;
         let mut store = VarStore::new(Device::Cpu);
-        let network = Network::new(&store, files.config()?).map_err(|cause| {
+        let network = Network::new(&store, &engine::config(files)?).map_err(|cause| {
             inference::Error::Unsupported {
                 model: files.name().to_owned(),
                 cause: format!("rust-bert cannot use its config.json ({cause})"),
@@ -108,10 +110,8 @@ enum Network {
 unsafe impl Sync for Network {}
 
 impl Network {
-    fn new(
-        store: &VarStore,
-        config: serde_json::Value,
-    ) -> Result<Self, Box<dyn std::error::Error>> {
+    fn new(store: &VarStore, config: &str) -> Result<Self, Box<dyn std::error::Error>> {
+        let config: serde_json::Value = serde_json::from_str(config)?;
         Ok(if config["model_type"] == "distilbert" {
             let config = serde_json::from_value(config)?;
             Self::DistilBert(DistilBertForTokenClassification::new(store.root(), &config)?.into())

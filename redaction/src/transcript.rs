@@ -4,30 +4,49 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+/// An interview. Its `Debug` output holds none of its text.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Transcript {
+    /// In the order in which they were spoken.
     pub turns: Vec<Turn>,
 }
 
+/// What one speaker says before another speaks.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Turn {
     /// The label as the file has it, which may be a name. Empty in unlabelled prose.
     pub speaker: String,
+    /// From the label, unless the file says otherwise.
     pub role: SpeakerRole,
+    /// What was said.
     pub text: String,
+    /// Milliseconds from the start of the recording, if the file has times.
     pub start_ms: Option<u64>,
+    /// As `start_ms`.
     pub end_ms: Option<u64>,
 }
 
+/// The part that a speaker plays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum SpeakerRole {
+    /// Asks the questions.
     Interviewer,
+    /// Answers them.
     Participant,
+    /// The label is a name, or there is none.
     Unknown,
 }
 
 impl Transcript {
+    /// A transcript of these turns.
+    pub fn new(turns: Vec<Turn>) -> Self {
+        Self { turns }
+    }
+
     /// One unlabelled turn that holds `text` unchanged.
     pub fn from_text(text: &str) -> Self {
         Self {
@@ -51,7 +70,7 @@ impl Turn {
 
 impl SpeakerRole {
     /// The role that a generic label such as "Moderator" or "P1" implies. A name implies none.
-    pub fn from_label(label: &str) -> Self {
+    pub(crate) fn from_label(label: &str) -> Self {
         let label = label.trim().to_lowercase();
         let stem = label.trim_end_matches(|c: char| c.is_ascii_digit() || " _-#".contains(c));
         match stem {

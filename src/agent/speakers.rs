@@ -108,12 +108,12 @@ mod tests {
     use super::*;
 
     fn participant(turns: &[(&str, &str)], own: &[&str], interviewers: &[&str]) -> Option<String> {
-        let mut transcript = Transcript {
-            turns: turns
+        let mut transcript = Transcript::new(
+            turns
                 .iter()
                 .map(|(speaker, text)| Turn::new(speaker, text))
                 .collect(),
-        };
+        );
         let owned = |names: &[&str]| {
             names
                 .iter()

@@ -119,5 +119,6 @@ pub(super) fn pinned(source: &ModelSource, files: &ModelFiles) -> Result<ModelSo
         ModelSource::Folder(folder) => {
             ModelSource::Folder(folder.canonicalize().context(folder.display())?)
         }
+        other => other.clone(),
     })
 }

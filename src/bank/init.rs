@@ -82,7 +82,7 @@ fn create(
     );
     write_private_bytes(&key_folder.bank_key_file(), &bank_key.file_content)?;
     write_private_bytes(&key_folder.recovery_key_file(), &recovery_key.file_content)?;
-    write_private(&key_folder.log_key_file(), &keys.log.to_secret())?;
+    write_private(&key_folder.log_key_file(), keys.log.expose_secret())?;
     write_private(&key_folder.token_file(), token.expose())?;
 
     create_private_folder(&location.folder)?;

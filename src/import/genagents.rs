@@ -104,12 +104,12 @@ pub(crate) fn read(meta: &[u8], scratch: &[u8], nodes: &[u8], details: &[String]
         name,
         details: details.iter().filter_map(detail).collect(),
         document: Parsed {
-            transcript: Transcript {
-                turns: texts
+            transcript: Transcript::new(
+                texts
                     .iter()
                     .map(|text| Turn::new("Participant", text))
                     .collect(),
-            },
+            ),
             asked: Vec::new(),
             source: Source::Genagents {
                 attributes,

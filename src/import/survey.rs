@@ -328,7 +328,7 @@ impl<'a> Columns<'a> {
             name: Some(filled(&self.names).join(" ")).filter(|name| !name.is_empty()),
             details: details.iter().filter_map(detail).collect(),
             document: Parsed {
-                transcript: Transcript { turns },
+                transcript: Transcript::new(turns),
                 asked: self
                     .fields
                     .iter()

@@ -96,8 +96,8 @@ impl NewKeys {
         let log = LogKey::generate(&format!("agentbank/{id}"))?;
         let receipt = LogKey::generate(&format!("agentbank/{id}/enclave"))?;
         let lasting = LastingKeys {
-            log: log.to_secret(),
-            receipt: receipt.to_secret(),
+            log: Zeroizing::new(log.expose_secret().to_owned()),
+            receipt: Zeroizing::new(receipt.expose_secret().to_owned()),
             lookup: Zeroizing::new(random_bytes()?),
             recovery_recipient: String::new(),
         };

@@ -8,7 +8,7 @@ use rten_vecmath::Silu;
 
 use super::config::Config;
 use crate::files::{Table, Weights};
-use crate::math::{Linear, Memory, Norm, Query, attend, block_rows, vectorized};
+use crate::math::{LayerWeights, Linear, Memory, Norm, Query, attend, block_rows, vectorized};
 use crate::{Error, Precision};
 
 /// Tokens in one task of attention. Later tokens cost more, so small tasks balance better.
@@ -173,12 +173,12 @@ impl Layer {
         let (width, inner) = (config.width, config.inner_width);
         let queries = config.heads * config.head_width;
         let keys = config.memory_heads * config.head_width;
-        let name = |part: &str| format!("layers.{index}.{part}");
-        let linear = |parts: &[(&str, usize)], inputs| {
-            let parts: Vec<_> = parts.iter().map(|&(part, n)| (name(part), n)).collect();
-            Linear::load(weights, &parts, inputs, precision)
+        let layer = LayerWeights {
+            weights,
+            prefix: format!("layers.{index}"),
+            precision,
         };
-        let norm = |part| Norm::rms(weights, &name(part), width, config.epsilon);
+        let norm = |part| Norm::rms(weights, &layer.name(part), width, config.epsilon);
         let query_key_value = [
             ("self_attn.q_proj", queries),
             ("self_attn.k_proj", keys),
@@ -186,11 +186,11 @@ impl Layer {
         ];
         Ok(Self {
             attention_norm: norm("input_layernorm")?,
-            query_key_value: linear(&query_key_value, width)?,
-            attention_output: linear(&[("self_attn.o_proj", width)], queries)?,
+            query_key_value: layer.linear(&query_key_value, width)?,
+            attention_output: layer.linear(&[("self_attn.o_proj", width)], queries)?,
             inner_norm: norm("post_attention_layernorm")?,
-            gate_up: linear(&[("mlp.gate_proj", inner), ("mlp.up_proj", inner)], width)?,
-            down: linear(&[("mlp.down_proj", width)], inner)?,
+            gate_up: layer.linear(&[("mlp.gate_proj", inner), ("mlp.up_proj", inner)], width)?,
+            down: layer.linear(&[("mlp.down_proj", width)], inner)?,
         })
     }
 

@@ -40,13 +40,16 @@ pub struct Context {
 
 /// How likely the model finds one option.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Score {
     /// The sum of the natural logarithms of its tokens' probabilities.
     pub log_likelihood: f32,
+    /// How many tokens it has.
     pub tokens: usize,
 }
 
 impl LanguageModel {
+    /// Reads the whole model into memory.
     pub fn load(files: &ModelFiles, precision: Precision) -> Result<Self, Error> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let config = Config::read(files)?;

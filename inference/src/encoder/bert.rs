@@ -6,7 +6,7 @@ use rten_vecmath::{ApproxGelu, Gelu};
 
 use super::config::{Activation, Config};
 use crate::files::{Table, Weights};
-use crate::math::{Linear, Memory, Norm, Query, add, attend, block_rows};
+use crate::math::{LayerWeights, Linear, Memory, Norm, Query, add, attend, block_rows};
 use crate::{Error, Precision};
 
 const BATCH_TOKENS: usize = 512;
@@ -142,18 +142,19 @@ impl Layer {
         precision: Precision,
     ) -> Result<Self, Error> {
         let (names, width, inner) = (config.names, config.width, config.inner_width);
-        let name = |part: &str| format!("{}.{index}.{part}", names.layer);
-        let linear = |parts: &[&str], inputs, outputs| {
-            let parts: Vec<_> = parts.iter().map(|part| (name(part), outputs)).collect();
-            Linear::load(weights, &parts, inputs, precision)
+        let layer = LayerWeights {
+            weights,
+            prefix: format!("{}.{index}", names.layer),
+            precision,
         };
-        let norm = |part| Norm::layer(weights, &name(part), width, config.epsilon);
+        let norm = |part| Norm::layer(weights, &layer.name(part), width, config.epsilon);
+        let query_key_value = names.query_key_value.map(|name| (name, width));
         Ok(Self {
-            query_key_value: linear(&names.query_key_value, width, width)?,
-            attention_output: linear(&[names.attention_output], width, width)?,
+            query_key_value: layer.linear(&query_key_value, width)?,
+            attention_output: layer.linear(&[(names.attention_output, width)], width)?,
             attention_norm: norm(names.attention_norm)?,
-            up: linear(&[names.up], width, inner)?,
-            down: linear(&[names.down], inner, width)?,
+            up: layer.linear(&[(names.up, inner)], width)?,
+            down: layer.linear(&[(names.down, width)], inner)?,
             output_norm: norm(names.output_norm)?,
         })
     }

@@ -15,6 +15,7 @@ pub struct TokenClassifier {
 }
 
 impl TokenClassifier {
+    /// Reads the whole model into memory.
     pub fn load(files: &ModelFiles, precision: Precision) -> Result<Self, Error> {
         let config = Config::read(files)?;
         let labeller = Labeller::load(files)?;
@@ -27,6 +28,7 @@ impl TokenClassifier {
         })
     }
 
+    /// The classes, in the order of a [`Word`]'s probabilities.
     pub fn labels(&self) -> &[String] {
         self.labeller.labels()
     }

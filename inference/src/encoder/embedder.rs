@@ -16,6 +16,7 @@ pub struct Embedder {
 }
 
 impl Embedder {
+    /// Reads the whole model into memory.
     pub fn load(files: &ModelFiles, precision: Precision) -> Result<Self, Error> {
         let config = Config::read(files)?;
         Ok(Self {

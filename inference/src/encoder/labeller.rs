@@ -20,15 +20,29 @@ pub struct Labeller {
 
 /// A word as the tokenizer sees it: each punctuation mark is a word of its own.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Word {
-    /// Byte offsets in the word's text.
+    /// The offset of its first byte in the text.
     pub start: usize,
+    /// The offset just past its last byte.
     pub end: usize,
-    /// One for each of [`Labeller::labels`], from the word's first sub-token.
+    /// One for each of the model's labels, from the word's first sub-token.
     pub probabilities: Vec<f32>,
 }
 
+impl Word {
+    /// The word at these bytes of its text.
+    pub fn new(bytes: Range<usize>, probabilities: Vec<f32>) -> Self {
+        Self {
+            start: bytes.start,
+            end: bytes.end,
+            probabilities,
+        }
+    }
+}
+
 impl Labeller {
+    /// Reads the tokenizer and the labels, and no weights.
     pub fn load(files: &ModelFiles) -> Result<Self, Error> {
         let config = Config::read(files)?;
         Ok(Self {
@@ -38,6 +52,7 @@ impl Labeller {
         })
     }
 
+    /// The classes, in the order of a [`Word`]'s probabilities.
     pub fn labels(&self) -> &[String] {
         &self.labels
     }
@@ -79,11 +94,7 @@ impl Labeller {
                 let row = 1 + token - plan[index].read.start;
                 let mut probabilities = logits[first + index][row * count..][..count].to_vec();
                 Softmax::new_mut(&mut probabilities).dispatch();
-                Word {
-                    start: bytes.start,
-                    end: bytes.end,
-                    probabilities,
-                }
+                Word::new(bytes, probabilities)
             });
             words.collect()
         });

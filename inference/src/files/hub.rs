@@ -11,11 +11,10 @@ use crate::Error;
 
 const CHECK_NAME: &str =
     "Check its name and that it has safetensors weights; for a private model, set HF_TOKEN";
-const CHECK_NETWORK: &str =
-    "Check the network and try again, or copy the model to a folder and name that instead";
+const CHECK_NETWORK: &str = "Check the network and try again, or bring it from another machine, with `agentbank model pull --to DIR`";
 const CHECK_CACHE: &str = "Set HF_HOME to a writable folder with enough space";
-const GO_ONLINE: &str =
-    "Unset HF_HUB_OFFLINE to download it, or copy the model to a folder and name that instead";
+const CHECK_COPY: &str = "Name a writable folder with enough space";
+const GO_ONLINE: &str = "Unset HF_HUB_OFFLINE to download it, or bring it from another machine, with `agentbank model pull --to DIR`";
 
 pub(super) fn is_model_id(id: &str) -> bool {
     id.split('/').count() <= 2 && id.split('/').all(is_plain_name)
@@ -70,6 +69,26 @@ fn locate_in(
     Ok(files)
 }
 
+/// Puts `files`, which the hub gave for `revision`, in another cache.
+pub(super) fn copy(files: &ModelFiles, revision: &str, cache: &Path) -> Result<ModelFiles, Error> {
+    let (id, commit) = (files.name(), files.revision().unwrap_or(revision));
+    let failed = |cause: io::Error| {
+        let cause = format!("copying it to {} failed ({cause})", cache.display());
+        unavailable(id, &cause, CHECK_COPY)
+    };
+    let snapshot = Snapshot::open(cache, None, id, revision);
+    let mut copied = ModelFiles::gather(id, CHECK_COPY, |file| {
+        let source = files.files.get(file);
+        snapshot.adopt(commit, file, source).map_err(failed)
+    })?;
+    if !is_commit(revision) {
+        let cached = snapshot.cache.repo(snapshot.repo.clone());
+        cached.create_ref(commit).map_err(failed)?;
+    }
+    copied.revision.clone_from(&files.revision);
+    Ok(copied)
+}
+
 /// One revision of one model in the cache.
 struct Snapshot {
     id: String,
@@ -104,13 +123,12 @@ impl Snapshot {
     fn find(&mut self, file: &str) -> Result<Option<PathBuf>, Failure> {
         let folder = self.cache.path().join(self.repo.folder_name());
         let cached = self.cache.repo(self.repo.clone());
-        let absence = |commit: &str| folder.join(".no_exist").join(commit).join(file);
         if let Some(commit) = &self.commit {
             let path = cached.pointer_path(commit).join(file);
             if path.is_file() {
                 return Ok(Some(path));
             }
-            if absence(commit).exists() {
+            if self.absence(commit, file).exists() {
                 return Ok(None);
             }
         }
@@ -125,7 +143,7 @@ impl Snapshot {
             // Without config.json the model itself is missing, which may not last.
             if let Some(commit) = self.commit.as_ref().filter(|_| file != super::CONFIG) {
                 // A read-only cache is still usable; it only costs this request again.
-                let _ = create_parent(&absence(commit)).and_then(|path| fs::write(path, ""));
+                let _ = self.adopt(commit, file, None);
             }
             return Ok(None);
         };
@@ -154,6 +172,32 @@ impl Snapshot {
         }
         self.commit = Some(commit);
         Ok(Some(path))
+    }
+
+    /// Stores a copy of `source`, or records that the model has no such file.
+    fn adopt(
+        &self,
+        commit: &str,
+        file: &str,
+        source: Option<&PathBuf>,
+    ) -> io::Result<Option<PathBuf>> {
+        let Some(source) = source else {
+            fs::write(create_parent(&self.absence(commit, file))?, "")?;
+            return Ok(None);
+        };
+        let folder = self.cache.repo(self.repo.clone()).pointer_path(commit);
+        let (partial, path) = (folder.join(format!("{file}.incomplete")), folder.join(file));
+        io::copy(
+            &mut fs::File::open(source)?,
+            &mut fs::File::create(create_parent(&partial)?)?,
+        )?;
+        fs::rename(partial, &path)?;
+        Ok(Some(path))
+    }
+
+    fn absence(&self, commit: &str, file: &str) -> PathBuf {
+        let folder = self.cache.path().join(self.repo.folder_name());
+        folder.join(".no_exist").join(commit).join(file)
     }
 }
 
@@ -228,6 +272,21 @@ mod tests {
                 locate_in(hub.cache.path(), None, "a/b", revision).unwrap(),
                 files
             );
+        }
+    }
+
+    #[test]
+    fn a_copy_is_a_cache_that_needs_no_request() {
+        for revision in [COMMIT, "main"] {
+            let (hub, carried) = (Hub::start(Fault::None), TempDir::new().unwrap());
+            let files = hub.locate(revision).unwrap();
+            let copied = copy(&files, revision, carried.path()).unwrap();
+            assert_eq!(copied.digest().unwrap(), files.digest().unwrap());
+            hub.requests.lock().unwrap().clear();
+            let client = Some(Client::new(&hub.endpoint, None));
+            let found = locate_in(carried.path(), client, "a/b", revision);
+            assert_eq!(found.unwrap(), copied);
+            assert!(hub.requests.lock().unwrap().is_empty());
         }
     }
 

@@ -64,11 +64,6 @@ impl ModelFiles {
         Ok(hex(digest::digest(&digest::SHA256, listing.as_bytes())))
     }
 
-    /// What `config.json` holds.
-    pub fn config(&self) -> Result<serde_json::Value, Error> {
-        self.json(CONFIG)
-    }
-
     pub(crate) fn has(&self, file: &str) -> bool {
         self.files.contains_key(file)
     }

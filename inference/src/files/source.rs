@@ -8,19 +8,26 @@ use serde::{Deserialize, Serialize};
 use super::{ModelFiles, hub};
 use crate::Error;
 
+/// The model that finds names. A later version may name another, as for each default.
 pub const DEFAULT_NER: &str = "dslim/distilbert-NER";
+/// The model that retrieves passages.
 pub const DEFAULT_EMBEDDER: &str = "sentence-transformers/all-MiniLM-L6-v2";
+/// The model that answers.
 pub const DEFAULT_LANGUAGE_MODEL: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
 
 /// A model on the Hugging Face hub, or in a folder with the same files.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ModelSource {
-    /// `revision` is a commit, branch or tag; `None` means `main`.
+    /// A model on the hub.
     Hub {
+        /// Such as `dslim/distilbert-NER`.
         id: String,
+        /// A commit, branch or tag; `None` means `main`.
         revision: Option<String>,
     },
+    /// A folder on this machine.
     Folder(PathBuf),
 }
 
@@ -46,6 +53,23 @@ impl ModelSource {
         match self {
             Self::Hub { id, revision } => hub::locate(id, revision.as_deref().unwrap_or("main")),
             Self::Folder(folder) => locate_in(folder),
+        }
+    }
+
+    /// As [`locate`](Self::locate), and then copies a hub model into `cache`, which can serve as
+    /// `HF_HUB_CACHE` on a machine with no network. The copy has no links, so any disk can carry it.
+    pub fn copy_to_cache(&self, cache: &Path) -> Result<ModelFiles, Error> {
+        match self {
+            Self::Hub { revision, .. } => hub::copy(
+                &self.locate()?,
+                revision.as_deref().unwrap_or("main"),
+                cache,
+            ),
+            Self::Folder(_) => Err(Error::Unavailable {
+                model: self.to_string(),
+                cause: "a cache holds only models from the hub".into(),
+                advice: "Copy the folder itself",
+            }),
         }
     }
 }

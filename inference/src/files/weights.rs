@@ -28,6 +28,7 @@ struct Location<'a> {
 }
 
 impl<'a> Weights<'a> {
+    /// Reads only the headers.
     pub fn open(files: &'a ModelFiles) -> Result<Self, Error> {
         let mut tensors = HashMap::new();
         for (file, path) in &files.files {

@@ -83,6 +83,7 @@ impl Linear {
     /// Adds the layer's result to `output`, as a residual connection does.
     pub fn add_to(&self, output: &mut [f32], rows: &[f32]) -> Result<(), Error> {
         let shape = [rows.len() / self.inputs, self.inputs];
+        let mismatch = |_| Error::Failed("the sizes of two matrices disagree");
         match &self.packed {
             Packed::F32(packed) => {
                 let options = GemmOptions {
@@ -91,26 +92,26 @@ impl Linear {
                     ..Default::default()
                 };
                 let rows = GemmInputA::Unpacked(Matrix::from_data(shape, rows));
-                GemmExecutor::<f32>::new().gemm(
-                    output,
-                    rows,
-                    GemmInputB::Packed(packed),
-                    options,
-                )?;
+                GemmExecutor::<f32>::new()
+                    .gemm(output, rows, GemmInputB::Packed(packed), options)
+                    .map_err(mismatch)?;
             }
             Packed::Int8(packed, scales) => {
                 let gemm = Int8Gemm::new();
                 let quantized = quantize(rows, self.inputs, Bounds::BYTE);
                 let zero_point = &vec![ZERO; shape[0]][..];
                 let bytes = Matrix::from_data(shape, &quantized.bytes[..]);
-                let rows = gemm.prepack_a_quantized(bytes, QuantParams { zero_point })?;
+                let rows = gemm.prepack_a_quantized(bytes, QuantParams { zero_point });
+                let rows = rows.map_err(mismatch)?;
                 let mut sums = Box::new_uninit_slice(output.len());
-                let sums = gemm.gemm_uninit(
-                    &mut sums,
-                    GemmInputA::Packed(&rows),
-                    GemmInputB::Packed(packed),
-                    GemmUninitOptions::default(),
-                )?;
+                let sums = gemm
+                    .gemm_uninit(
+                        &mut sums,
+                        GemmInputA::Packed(&rows),
+                        GemmInputB::Packed(packed),
+                        GemmUninitOptions::default(),
+                    )
+                    .map_err(mismatch)?;
                 self.add_scaled(output, sums, &quantized.scales, scales);
             }
             #[cfg(target_arch = "x86_64")]

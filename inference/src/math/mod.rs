@@ -6,6 +6,7 @@
 mod attention;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+mod layer;
 mod linear;
 mod norm;
 mod quantize;
@@ -14,13 +15,16 @@ use rten_simd::{Isa, SimdOp};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use attention::{Memory, Query, attend};
+pub(crate) use layer::LayerWeights;
 pub(crate) use linear::Linear;
 pub(crate) use norm::Norm;
 
 /// The number type of the large matrix products. All else is f32.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Precision {
+    /// Nothing is rounded.
     F32,
     /// Eight-bit weights and activations, with a scale for each output and each token.
     #[default]

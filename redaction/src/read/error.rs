@@ -1,6 +1,7 @@
 /// Why a file gave no transcript. No variant holds the file's name or any of its text.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum ReadError {
     #[error("the file has no text")]
     Empty,

@@ -21,19 +21,7 @@ pub(crate) use line::{LITERAL, could_be_markup, could_hold_stamp};
 
 use crate::{Transcript, Turn};
 
-const EXTENSIONS: [&str; 10] = [
-    "txt", "text", "md", "vtt", "srt", "docx", "pdf", "json", "csv", "tsv",
-];
-
 impl Transcript {
-    /// No larger file is read, so a caller need not load one.
-    pub const MAX_FILE_BYTES: usize = limits::FILE_BYTES;
-
-    /// Whether a file of this name, found in a folder, is worth passing to [`read`](Self::read).
-    pub fn has_supported_extension(file_name: &str) -> bool {
-        EXTENSIONS.contains(&extension(file_name).as_str())
-    }
-
     /// Reads the turns of a text, caption, Word, PDF, JSON or survey file.
     ///
     /// Titles, header fields, comments and metadata are left out. A survey export with several

@@ -13,9 +13,13 @@ use crate::read::{LITERAL, could_be_markup};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
+    /// Labelled paragraphs.
     Text,
+    /// A Word document.
     Docx,
+    /// WebVTT captions.
     Vtt,
+    /// `{"turns": [...]}`.
     Json,
 }
 

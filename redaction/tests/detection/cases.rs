@@ -50,12 +50,10 @@ fn all_forms_of_a_name_share_a_pseudonym() {
 
 #[test]
 fn the_roster_and_the_speaker_labels_seed_names() {
-    let transcript = Transcript {
-        turns: vec![
-            Turn::new("Wren Talley", "thanks, hope. is your code still P-0417?"),
-            Turn::new("Participant", "i hope so, wren. it's under stillwater"),
-        ],
-    };
+    let transcript = Transcript::new(vec![
+        Turn::new("Wren Talley", "thanks, hope. is your code still P-0417?"),
+        Turn::new("Participant", "i hope so, wren. it's under stillwater"),
+    ]);
     let roster = ["Hope Stillwater".into(), "P-0417".into()];
     let draft = redactor("research").detect(&transcript, &roster).unwrap();
     assert_eq!(

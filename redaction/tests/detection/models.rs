@@ -38,11 +38,7 @@ impl Fickle {
         let capitals = text.match_indices(char::is_uppercase);
         let words = capitals.map(|(start, letter)| {
             let person = self.probability * f32::from(!(start + text.len()).is_multiple_of(3));
-            Word {
-                start,
-                end: start + letter.len(),
-                probabilities: vec![1.0 - person, person],
-            }
+            Word::new(start..start + letter.len(), vec![1.0 - person, person])
         });
         words.collect()
     }

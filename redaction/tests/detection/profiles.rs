@@ -7,7 +7,7 @@ const TEXT: &str = "I'm 67, Irish, and left Ohio in May. Dad is 94. On March 3, 
 #[test]
 fn each_shipped_profile_removes_more_than_the_last() {
     assert_eq!(
-        Profile::NAMES.map(|name| redact(&redactor(name), TEXT)),
+        ["research", "safe-harbor", "strict"].map(|name| redact(&redactor(name), TEXT)),
         [
             "I'm 67, Irish, and left Ohio in May. Dad is [age 90+]. On [1998] I met Obama.",
             "I'm 67, Irish, and left Ohio in [date]. Dad is [age 90+]. On [1998] I met [Person 1].",

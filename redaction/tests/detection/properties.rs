@@ -21,7 +21,7 @@ const GAPS: [&str; 12] = [
 ];
 
 static REDACTORS: LazyLock<[Redactor; 3]> = LazyLock::new(|| {
-    Profile::NAMES.map(|name| {
+    ["research", "safe-harbor", "strict"].map(|name| {
         Redactor::new(Fickle::new("B-PER", 0.9), Profile::named(name).unwrap()).unwrap()
     })
 });
@@ -35,7 +35,7 @@ fn text(most: usize) -> impl Strategy<Value = String> {
 
 fn transcript() -> impl Strategy<Value = Transcript> {
     let turn = (text(3), text(24)).prop_map(|(speaker, text)| Turn::new(&speaker, &text));
-    prop::collection::vec(turn, 0..4).prop_map(|turns| Transcript { turns })
+    prop::collection::vec(turn, 0..4).prop_map(Transcript::new)
 }
 
 fn assert_fits(draft: &Draft, transcript: &Transcript) {

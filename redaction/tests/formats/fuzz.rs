@@ -184,7 +184,7 @@ proptest! {
     #[test]
     fn written_speech_reads_back_under_its_speaker(answer in soup(PIECES, "")) {
         let turns = [("Interviewer", "Why?"), ("[Person 1]", &format!("{answer}.")), ("Interviewer", "And?"), ("[Person 1]", "No.")];
-        let transcript = Transcript { turns: turns.map(|(speaker, text)| Turn::new(speaker, text)).into() };
+        let transcript = Transcript::new(turns.map(|(speaker, text)| Turn::new(speaker, text)).into());
         let words = |transcript: &Transcript| -> Vec<String> {
             said(transcript).iter().map(|turn| turn.split_whitespace().collect()).collect()
         };

@@ -1,4 +1,4 @@
-use agentbank_redaction::{ReadError, SpeakerRole, Transcript};
+use agentbank_redaction::{ReadError, SpeakerRole};
 
 use crate::{exceeded, read, refusal, said, times};
 
@@ -189,10 +189,7 @@ fn recognisers_write_json_in_several_shapes() {
 
 #[test]
 fn text_has_limits() {
-    assert_eq!(
-        exceeded("a.txt", vec![0; Transcript::MAX_FILE_BYTES + 1]),
-        "bytes"
-    );
+    assert_eq!(exceeded("a.txt", vec![0; (64 << 20) + 1]), "bytes");
     assert_eq!(
         exceeded("a.txt", "a".repeat((16 << 20) + 1)),
         "bytes of text"

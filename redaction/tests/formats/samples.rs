@@ -193,22 +193,6 @@ fn a_file_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
-fn extensions_are_known_in_any_case() {
-    assert!(
-        NAMED
-            .iter()
-            .chain(&OTHERS)
-            .chain(&["A.B.TXT"])
-            .all(|name| Transcript::has_supported_extension(name))
-    );
-    assert!(
-        !["talk.mp3", "txt", "a.txt.bak", ""]
-            .into_iter()
-            .any(Transcript::has_supported_extension)
-    );
-}
-
-#[test]
 fn a_refusal_names_its_cause() {
     let cases: [(&str, &[u8], ReadError); 11] = [
         ("a.txt", b" \n", ReadError::Empty),

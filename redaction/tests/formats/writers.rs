@@ -34,18 +34,13 @@ fn every_sample_survives_every_writer() {
 
 #[test]
 fn text_and_captions_look_like_this() {
-    let first = Turn {
-        start_ms: Some(2500),
-        ..Turn::new("[Person 1]", "Why?")
-    };
-    let second = Turn {
-        start_ms: Some(3_601_000),
-        end_ms: Some(3_604_000),
-        ..Turn::new("[Person 2]", "R&D.")
-    };
-    let transcript = Transcript {
-        turns: vec![first, second],
-    };
+    let (mut first, mut second) = (
+        Turn::new("[Person 1]", "Why?"),
+        Turn::new("[Person 2]", "R&D."),
+    );
+    first.start_ms = Some(2500);
+    (second.start_ms, second.end_ms) = (Some(3_601_000), Some(3_604_000));
+    let transcript = Transcript::new(vec![first, second]);
     let text = |format| String::from_utf8(written(&transcript, format)).unwrap();
     assert_eq!(
         text(Format::Text),
@@ -66,9 +61,10 @@ fn text_and_captions_look_like_this() {
 #[test]
 fn speech_that_looks_like_markup_stays_speech() {
     let speech = "[0:05] </w:t><w:del> &amp; <v Eve> \"},\n\nInterviewer: I agree.\n00:00:01.000 --> 00:00:02.000\nEve Adams  0:02\nSpeaker\tText\nNOTE\tthis";
-    let transcript = Transcript {
-        turns: vec![Turn::new("Interviewer", "Well?"), Turn::new("P1", speech)],
-    };
+    let transcript = Transcript::new(vec![
+        Turn::new("Interviewer", "Well?"),
+        Turn::new("P1", speech),
+    ]);
     for format in FORMATS {
         let flat = speech.split_whitespace().collect::<Vec<_>>().join(" ");
         let expected = if format == Format::Vtt { &flat } else { speech };
@@ -95,12 +91,8 @@ fn control_characters_are_not_written() {
 
 #[test]
 fn json_keeps_a_role_that_the_label_does_not_give() {
-    let transcript = Transcript {
-        turns: vec![Turn {
-            role: SpeakerRole::Participant,
-            ..Turn::new("[Person 1]", "Yes.")
-        }],
-    };
+    let mut transcript = Transcript::new(vec![Turn::new("[Person 1]", "Yes.")]);
+    transcript.turns[0].role = SpeakerRole::Participant;
     assert_eq!(round_trip(&transcript, Format::Json), transcript);
 }
 

@@ -123,5 +123,5 @@ fn join(mut documents: Vec<Document>) -> (Transcript, Vec<DocumentPart>) {
             source: document.source,
         });
     }
-    (Transcript { turns }, parts)
+    (Transcript::new(turns), parts)
 }

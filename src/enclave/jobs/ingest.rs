@@ -251,7 +251,7 @@ impl Ingest {
             }
             (Incoming::Persona(file), _) => {
                 let turns = read(file)?.turns.into_iter().map(own_writing).collect();
-                (Transcript { turns }, Source::Persona)
+                (Transcript::new(turns), Source::Persona)
             }
             (
                 Incoming::Parsed(later),

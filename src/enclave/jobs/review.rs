@@ -147,8 +147,8 @@ impl Job for Export {
                 ..
             } = sealed.open(inside)?;
             let redacted = item.decided.apply(&item.original);
-            let part = |turns: Range<usize>| Transcript {
-                turns: redacted.turns.get(turns).unwrap_or_default().to_vec(),
+            let part = |turns: Range<usize>| {
+                Transcript::new(redacted.turns.get(turns).unwrap_or_default().to_vec())
             };
             let mut mentions: BTreeMap<Label, (usize, usize)> = BTreeMap::new();
             for entity in &item.decided.entities {
