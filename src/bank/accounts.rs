@@ -106,6 +106,11 @@ impl Session<'_> {
                 "there is already an account named {name}"
             )));
         }
+        if self.holdings.store.removed_accounts()?.contains(name) {
+            return Err(Error::invalid(format!(
+                "an account named {name} was removed, and the log keeps that name for it; choose another"
+            )));
+        }
         let token = Token::generate()?;
         let account = Account {
             name: name.clone(),

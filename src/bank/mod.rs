@@ -28,6 +28,7 @@ mod policy;
 mod queue;
 mod redact;
 mod redaction;
+mod removal;
 mod requests;
 mod restore;
 mod review;

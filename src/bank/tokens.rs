@@ -73,6 +73,7 @@ impl Session<'_> {
             expires,
         };
         self.gate.commit(&permit, Outcome::Done, |transaction| {
+            account_named(transaction, name)?;
             transaction.add_token(&stored)?;
             Ok(Details {
                 digests: vec![stored.digest],
@@ -105,14 +106,7 @@ impl Session<'_> {
                     "{name} has no such token; see `agentbank token list`"
                 )));
             }
-            let accounts = transaction.accounts()?;
-            let is_a_stewards = |token: &StoredToken| {
-                let owns = |account: &Account| {
-                    account.role == Role::Steward && account.name == token.account
-                };
-                accounts.iter().any(owns) && !TokenRecord::from(token).expired
-            };
-            if !kept.iter().any(is_a_stewards) {
+            if !some_steward_can_sign_in(transaction, &kept)? {
                 return Err(Error::invalid(
                     "no steward could sign in after this; first run `agentbank token issue`",
                 ));
@@ -128,6 +122,14 @@ impl Session<'_> {
             Ok((Outcome::Done, details, revoked.len()))
         })
     }
+}
+
+pub(super) fn some_steward_can_sign_in(store: &Store, tokens: &[StoredToken]) -> Result<bool> {
+    let can_sign_in = |account: &Account| {
+        let mut own = tokens.iter().filter(|token| token.account == account.name);
+        account.role == Role::Steward && own.any(|token| !TokenRecord::from(token).expired)
+    };
+    Ok(store.accounts()?.iter().any(can_sign_in))
 }
 
 pub(super) fn account_named(store: &Store, name: &Name) -> Result<Account> {

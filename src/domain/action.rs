@@ -26,6 +26,7 @@ macro_rules! actions {
 actions! {
     Init = "init" in Administration, "create the bank";
     AddUser = "add-user" in Administration, "add an account";
+    RemoveUser = "remove-user" in Administration, "remove an account";
     AddModel = "add-model" in Administration, "add a model";
     AddTask = "add-task" in Administration, "publish a task";
     Build = "build" in Administration, "build agents";

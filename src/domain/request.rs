@@ -59,6 +59,9 @@ pub enum Subject {
     Steward {
         name: Name,
     },
+    StewardRemoval {
+        name: Name,
+    },
     Policy {
         access: String,
         release: String,
@@ -168,6 +171,7 @@ impl Subject {
                 ReleaseMethod::Individual => format!("run {} for individual answers", query.task),
             },
             Self::Steward { name } => format!("add the steward {name}"),
+            Self::StewardRemoval { name } => format!("remove the steward {name}"),
             Self::Policy { .. } => "change the policy".into(),
             Self::Ceiling { from, to } => format!("raise the ceiling from rho {from} to {to}"),
         }

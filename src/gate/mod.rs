@@ -42,7 +42,7 @@ pub use signing::{VerifiedRelease, verify_release};
 use crate::domain::text::listed;
 use crate::domain::{Account, Action, Details, Digest, Entry, Outcome, Role};
 use crate::enclave::{Enclave, Launch};
-use crate::store::Transaction;
+use crate::store::{Store, Transaction};
 use crate::{Error, ErrorKind, Result};
 
 /// One account's way into a bank, under the policy in force.
@@ -61,6 +61,7 @@ pub(crate) struct Permit {
 impl<'a> Gate<'a> {
     /// For an account that has proved itself already, by an invitation or a queued query.
     pub(crate) fn of(holdings: &'a Holdings, account: Account) -> Result<Self> {
+        check_not_removed(&holdings.store, &account)?;
         Ok(Self {
             holdings,
             account,
@@ -69,17 +70,13 @@ impl<'a> Gate<'a> {
     }
 
     pub(crate) fn sign_in(holdings: &'a Holdings, token: &str) -> Result<Self> {
-        let policy = holdings.policy()?;
         if let Some(account) = holdings
             .store
             .account_with_token(Digest::of(token.trim()))?
         {
-            return Ok(Self {
-                holdings,
-                account,
-                policy,
-            });
+            return Self::of(holdings, account);
         }
+        let policy = holdings.policy()?;
         holdings.write(|transaction| {
             transaction.append(&entry(
                 transaction,
@@ -171,6 +168,7 @@ impl<'a> Gate<'a> {
         change: impl FnOnce(&Transaction) -> Result<(Outcome, Details, T)>,
     ) -> Result<T> {
         self.holdings.write(|transaction| {
+            check_not_removed(transaction, &self.account)?;
             let (outcome, details, value) = change(transaction)?;
             transaction.append(&self.entry(transaction, permit, outcome, details))?;
             Ok(value)
@@ -223,6 +221,15 @@ impl<'a> Gate<'a> {
             may_run_unsandboxed: self.holdings.charter.unsandboxed,
         })
     }
+}
+
+/// Every write asks this, so a removal also stops the account's jobs that are under way.
+fn check_not_removed(store: &Store, account: &Account) -> Result<()> {
+    if store.removed_accounts()?.contains(&account.name) {
+        let cause = format!("the account {} has been removed", account.name);
+        return Err(Error::new(ErrorKind::Unauthenticated, cause));
+    }
+    Ok(())
 }
 
 /// The next entry of the log, with no details yet.

@@ -212,7 +212,7 @@ impl Details {
             request: Some(request.id.clone()),
             subject: match &request.subject {
                 Subject::Query { query } => Some(query.task.clone()),
-                Subject::Steward { name } => Some(name.clone()),
+                Subject::Steward { name } | Subject::StewardRemoval { name } => Some(name.clone()),
                 _ => None,
             },
             protocol: request.protocol().and_then(Protocol::name),

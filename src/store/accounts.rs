@@ -1,14 +1,28 @@
 //! Accounts, and the digests of their tokens.
 
+use std::collections::BTreeSet;
+
 use super::database::values;
 use super::{Store, Transaction};
-use crate::domain::{Account, Digest, today};
+use crate::domain::{Account, Digest, Name, today};
 use crate::{Error, Result};
 
 type AccountRow = (String, String, Option<String>);
 
+const REMOVED: &str = "removed-accounts";
+
 impl Store {
     pub(crate) fn accounts(&self) -> Result<Vec<Account>> {
+        let (mut accounts, removed) = (self.accounts_ever()?, self.removed_accounts()?);
+        accounts.retain(|account| !removed.contains(&account.name));
+        Ok(accounts)
+    }
+
+    pub(crate) fn removed_accounts(&self) -> Result<BTreeSet<Name>> {
+        Ok(self.setting(REMOVED)?.unwrap_or_default())
+    }
+
+    pub(super) fn accounts_ever(&self) -> Result<Vec<Account>> {
         let sql = "SELECT name, role, created_by FROM accounts ORDER BY name";
         self.db
             .rows(sql, values![])?
@@ -29,6 +43,16 @@ impl Store {
 }
 
 impl Transaction<'_> {
+    /// Returns the digests of the tokens that this revokes.
+    pub(crate) fn remove_account(&self, name: &Name) -> Result<Vec<Digest>> {
+        let mut removed = self.removed_accounts()?;
+        removed.insert(name.clone());
+        self.set(REMOVED, &removed)?;
+        let own = self.tokens()?.into_iter().filter(|it| it.account == *name);
+        own.map(|token| self.revoke_token(token.digest).map(|()| token.digest))
+            .collect()
+    }
+
     pub(crate) fn add_account(&self, account: &Account, token: Digest) -> Result<()> {
         let Account {
             name,

@@ -1,5 +1,7 @@
 //! The state that the log must account for, and that a restore must not roll back.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::database::values;
@@ -14,7 +16,10 @@ pub(crate) struct Books {
     pub ceiling: Rho,
     /// Oldest first, as stored.
     pub policies: Vec<String>,
+    /// With those that were removed.
     pub accounts: Vec<Account>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub removed_accounts: BTreeSet<Name>,
     pub tokens: Vec<StoredToken>,
     /// Oldest first.
     pub charges: Vec<BookedCharge>,
@@ -58,7 +63,8 @@ impl Store {
             bank: id,
             ceiling,
             policies: self.db.texts(policies, values![])?,
-            accounts: self.accounts()?,
+            accounts: self.accounts_ever()?,
+            removed_accounts: self.removed_accounts()?,
             tokens: self.tokens()?,
             charges: charges.collect::<Result<_>>()?,
             hold: self.hold()?,
@@ -121,6 +127,9 @@ impl Transaction<'_> {
             let sql = "UPDATE accounts SET created_by = $2 WHERE name = $1";
             self.db
                 .execute(sql, values![&account.name, account.created_by.as_ref()])?;
+        }
+        for name in &later.removed_accounts {
+            self.remove_account(name)?;
         }
         self.db.execute("DELETE FROM terms", values![])?;
         for (account, agreed, quota) in later.terms.iter().cloned() {

@@ -9,7 +9,7 @@ use crate::requests::{PROTOCOL, next_month, waits};
 use crate::site::{Site, TASK};
 
 /// Rewrites the log as only the holder of its key can: every hash and signature then holds.
-fn forge(site: &Site, change: impl FnOnce(&mut Vec<Value>)) {
+pub fn forge(site: &Site, change: impl FnOnce(&mut Vec<Value>)) {
     let stored = site.sql("data", "SELECT entry FROM log ORDER BY log_index");
     let mut entries: Vec<Value> = stored.iter().map(|text| text.parse().unwrap()).collect();
     change(&mut entries);

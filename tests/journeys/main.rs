@@ -20,6 +20,7 @@ mod mock;
 mod query;
 mod redact;
 mod releases;
+mod removal;
 mod requests;
 mod restricted;
 mod review;

@@ -9,6 +9,7 @@ use crate::domain::{Action, Entry, Id, Name, Outcome, Role};
 pub(super) struct Approvals {
     requests: HashMap<Id, Review>,
     stewards: usize,
+    removed: BTreeSet<Option<Name>>,
 }
 
 #[derive(Default)]
@@ -22,7 +23,7 @@ struct Review {
 impl Approvals {
     /// `quorum` is how many reviewers a query needs, under the entry's policy.
     pub(super) fn follow(&mut self, entry: &Entry, quorum: usize) -> Check {
-        let adds_steward = entry.details.role == Some(Role::Steward);
+        let of_steward = entry.details.role == Some(Role::Steward);
         let several_stewards = self.stewards > 1;
         match (entry.action, entry.outcome) {
             (Action::Init, _) => self.stewards = 1,
@@ -59,19 +60,40 @@ impl Approvals {
                 let approved = self.approved(entry, quorum)?.output_approvers.len() >= quorum;
                 require(approved, "releases answers that too few stewards approved")?;
             }
-            (Action::AddUser, Outcome::Done) if adds_steward => {
+            (Action::AddUser, Outcome::Done) if of_steward => {
                 self.stewards += 1;
                 if several_stewards {
-                    self.approved(entry, 1)?.closed = true;
+                    self.use_up(entry)?;
                 }
+            }
+            (Action::RemoveUser, Outcome::Done) if of_steward => {
+                self.stewards = self.stewards.saturating_sub(1);
+                let approved = match entry.details.subject == entry.account {
+                    true => Ok(()),
+                    false => self.use_up(entry),
+                };
+                self.removed.insert(entry.details.subject.clone());
+                require(several_stewards, "removes the last steward")?;
+                approved?;
             }
             (Action::ChangePolicy, Outcome::Done) if !several_stewards => {}
             (Action::ChangePolicy | Action::RaiseCeiling, Outcome::Done) => {
-                self.approved(entry, 1)?.closed = true;
+                self.use_up(entry)?;
             }
             _ => {}
         }
         Ok(())
+    }
+
+    /// A change of the bank's rules needs one approval, by someone who is still a steward.
+    fn use_up(&mut self, entry: &Entry) -> Check {
+        let review = self.approved(entry, 1)?;
+        review.closed = true;
+        let approvers = review.approvers.clone();
+        require(
+            !approvers.is_subset(&self.removed),
+            "was approved only by a steward who had been removed",
+        )
     }
 
     fn approved(&mut self, entry: &Entry, needed: usize) -> Result<&mut Review, &'static str> {

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::bank::DisclosureKind;
 use crate::bank::disclosures::door;
-use crate::domain::{Action, Entry, Id, Name, Outcome, keywords};
+use crate::domain::{Action, Entry, Id, Name, Outcome, Role, keywords};
 
 const WINDOW: SignedDuration = SignedDuration::from_hours(1);
 /// More transcripts than anyone reads with care in the window.
@@ -39,6 +39,7 @@ keywords! {
         RunOfRefusals = "run-of-refusals",
         BulkApproval = "bulk-approval",
         PolicyChanged = "policy-changed",
+        StewardRemoved = "steward-removed",
         ConsentWidened = "consent-widened",
         Recovery = "recovery",
         Restore = "restore",
@@ -104,6 +105,11 @@ impl Flags {
             ),
             (Action::RaiseCeiling, Outcome::Done) => self.raise(FlagKind::CeilingRaised, entry, "raised the ceiling of the privacy budget"),
             (Action::ChangePolicy, Outcome::Done) => self.raise(FlagKind::PolicyChanged, entry, "changed the policy"),
+            (Action::RemoveUser, Outcome::Done) if details.role == Some(Role::Steward) => self.raise(
+                FlagKind::StewardRemoved,
+                entry,
+                "removed a steward; a bank's only steward changes its policy unreviewed",
+            ),
             (Action::RecoverKeys, _) => {
                 self.raise(
                     FlagKind::Recovery,

@@ -1,5 +1,6 @@
 //! Verifying the log, exporting it, and reporting on it.
 
+mod accounts;
 mod approvals;
 mod bundle;
 mod evidence;

@@ -203,9 +203,9 @@ impl Activity {
             }
             (_, Outcome::Failed) => Some(&mut self.administration),
             (
-                Init | AddUser | AddModel | AddTask | IssueToken | RevokeToken | RotateKeys
-                | ReplaceBankKey | RecoverKeys | BackUp | Restore | AcceptRisk | ChangePolicy
-                | RaiseCeiling | SetQuota,
+                Init | AddUser | RemoveUser | AddModel | AddTask | IssueToken | RevokeToken
+                | RotateKeys | ReplaceBankKey | RecoverKeys | BackUp | Restore | AcceptRisk
+                | ChangePolicy | RaiseCeiling | SetQuota,
                 Outcome::Done,
             ) => Some(&mut self.administration),
             _ => None,

@@ -9,9 +9,10 @@ use std::fmt::Display;
 use agentbank_audit::PublicKey;
 use serde::Deserialize;
 
+use super::accounts::Accounts;
 use super::approvals::Approvals;
 use super::examine::Attested;
-use crate::domain::{Account, Action, Digest, Entry, Id, Name, Outcome, Rho};
+use crate::domain::{Action, Digest, Entry, Id, Name, Outcome, Rho};
 use crate::gate::Policy;
 use crate::store::Books;
 
@@ -25,7 +26,7 @@ pub(super) struct Sense<'a> {
     /// Decisions that have been made again, and came out as the log says.
     permitted: HashSet<(Digest, Name, Action)>,
     policy_in_force: Option<Digest>,
-    accounts: BTreeMap<Name, Account>,
+    accounts: Accounts,
     approvals: Approvals,
     unsandboxed: bool,
     ceiling: Rho,
@@ -67,7 +68,7 @@ impl<'a> Sense<'a> {
             policies: policies.collect(),
             permitted: HashSet::new(),
             policy_in_force: None,
-            accounts: BTreeMap::new(),
+            accounts: Accounts::default(),
             approvals: Approvals::default(),
             unsandboxed: false,
             ceiling: Rho::default(),
@@ -94,6 +95,7 @@ impl<'a> Sense<'a> {
         let quorum = policy.map_or(usize::MAX, |policy| policy.rules.review.reviewers);
         let checks = [
             self.approvals.follow(entry, quorum),
+            self.accounts.check_actor(entry),
             self.follow_administration(entry),
             self.check_permit(entry),
             self.check_attachments(entry, attested),
@@ -129,7 +131,7 @@ impl<'a> Sense<'a> {
                 self.ceiling = details.rho.unwrap_or_default();
                 self.unsandboxed = details.unsandboxed;
                 self.policy_in_force = Some(entry.policy);
-                self.add_account(entry, None)?;
+                self.accounts.add(entry)?;
                 require(
                     details.log_key.as_ref() == Some(&self.log_key),
                     "names another log key",
@@ -145,24 +147,10 @@ impl<'a> Sense<'a> {
                 self.ceiling = details.rho.unwrap_or(self.ceiling);
                 Ok(())
             }
-            (Action::AddUser, Outcome::Done) => self.add_account(entry, entry.account.clone()),
+            (Action::AddUser, Outcome::Done) => self.accounts.add(entry),
+            (Action::RemoveUser, Outcome::Done) => self.accounts.remove(entry),
             _ => Ok(()),
         }
-    }
-
-    fn add_account(&mut self, entry: &Entry, created_by: Option<Name>) -> Check {
-        let (name, role) = (entry.details.subject.clone())
-            .zip(entry.details.role)
-            .ok_or("names no account")?;
-        let account = Account {
-            name: name.clone(),
-            role,
-            created_by,
-        };
-        require(
-            self.accounts.insert(name, account).is_none(),
-            "adds an account twice",
-        )
     }
 
     /// Decides again, with the role that the log gave the account.
@@ -273,24 +261,8 @@ impl<'a> Sense<'a> {
 
     fn compare_administration(&mut self) {
         let books = self.books;
-        let mut logged = std::mem::take(&mut self.accounts);
-        for held @ Account { name, role, .. } in &books.accounts {
-            match logged.remove(name) {
-                Some(added) if added == *held => {}
-                Some(added) if added.role != *role => self.fault(format_args!(
-                    "the account {name} has the role {role}, but the log made it {}",
-                    added.role
-                )),
-                Some(_) => self.fault(format_args!(
-                    "the account {name} has another creator in the log"
-                )),
-                None => self.fault(format_args!(
-                    "the account {name} ({role}) was never added in the log"
-                )),
-            }
-        }
-        for name in logged.keys() {
-            self.fault(format_args!("the account {name} has been removed"));
+        for fault in std::mem::take(&mut self.accounts).differences(books) {
+            self.fault(fault);
         }
         if books.policies.last().map(Digest::of) != self.policy_in_force {
             self.fault("the policy in force is not the one that the log put in force");

@@ -23,6 +23,8 @@ pub enum User {
         #[arg(long, value_name = "DATE", value_parser = agentbank::domain::parse_date)]
         expires: Option<jiff::civil::Date>,
     },
+    /// Remove an account for good. Removing another steward needs a second steward's approval
+    Remove { name: Name },
     /// Show the data-use agreement
     Agreement {
         /// Accept it
@@ -60,6 +62,20 @@ impl User {
                     &json!({"name": name, "role": role, "token": token.expose()}),
                     || token.expose().into(),
                 )
+            }
+            Self::Remove { name } => {
+                let account = session.remove_user(&name)?;
+                if account.created_by.is_none() {
+                    say(
+                        "The token in the key folder may have been theirs. To replace it, another steward sets AGENTBANK_TOKEN and runs `agentbank token renew`.",
+                    );
+                }
+                out.result(&account, || {
+                    format!(
+                        "Removed {name} ({}). The log keeps what they did.",
+                        account.role
+                    )
+                })
             }
             Self::Agreement { accept } => {
                 if accept {
