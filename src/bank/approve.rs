@@ -4,6 +4,7 @@ use super::Session;
 use super::review::draft_has_changed;
 use crate::domain::{Action, Details, Digest, Outcome};
 use crate::enclave::Enclave;
+use crate::gate::Permit;
 use crate::store::{Participant, Stage};
 use crate::vault::ItemKind;
 use crate::{Error, Result};
@@ -35,6 +36,7 @@ impl Session<'_> {
     /// The selected participants with their codes, unless the selection is everyone.
     pub(super) fn named<'a>(
         &self,
+        permit: &Permit,
         enclave: &mut Enclave,
         selection: &'a Selection,
     ) -> Result<Option<Vec<(&'a str, Participant)>>> {
@@ -43,14 +45,14 @@ impl Session<'_> {
         };
         codes
             .iter()
-            .map(|code| Ok((code.as_str(), self.find(enclave, code)?)))
+            .map(|code| Ok((code.as_str(), self.find(permit, enclave, code)?)))
             .collect::<Result<_>>()
             .map(Some)
     }
 
     fn approve_drafts(&self, selection: &Selection, seen: Option<Digest>) -> Result<usize> {
         let permit = self.gate.permit(Action::Approve)?;
-        let named = self.named(&mut self.gate.enclave(&permit, &[])?, selection)?;
+        let named = self.named(&permit, &mut self.gate.enclave(&permit, &[])?, selection)?;
         self.gate.commit_returning(&permit, |transaction| {
             let drafts = transaction.holders(ItemKind::Draft, "")?;
             for (code, participant) in named.iter().flatten() {

@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use serde::Serialize;
 
 use super::Session;
-use super::lookup::Found;
+use super::lookup::ERASED;
 use crate::domain::{Action, Consent, Details, Id, Outcome, Scope, today};
 use crate::store::Participant;
 use crate::{Error, Result};
@@ -47,8 +47,7 @@ impl Session<'_> {
     pub fn consent(&self, participant: &str) -> Result<ConsentRecord> {
         let permit = self.gate.permit(Action::ReadConsent)?;
         let mut enclave = self.gate.enclave(&permit, &[])?;
-        let Participant { id, consent, .. } =
-            self.look_up(&mut enclave, participant)?.held(participant)?;
+        let Participant { id, consent, .. } = self.find_held(&permit, &mut enclave, participant)?;
         self.gate.record(&permit, Outcome::Done, Details::of(&id))?;
         Ok(ConsentRecord::new(id, consent))
     }
@@ -70,12 +69,10 @@ impl Session<'_> {
     ) -> Result<ConsentRecord> {
         let permit = self.gate.permit(Action::ChangeConsent)?;
         let mut enclave = self.gate.enclave(&permit, &[])?;
-        let id = self.look_up(&mut enclave, participant)?.id();
+        let id = self.find_held(&permit, &mut enclave, participant)?.id;
         self.gate.commit_returning(&permit, |transaction| {
-            let held = transaction
-                .participant(&id)?
-                .map_or(Found::Erased(id.clone()), Found::Held);
-            let before = held.held(participant)?.consent;
+            let held = transaction.participant(&id)?;
+            let before = held.ok_or_else(|| Error::not_found(ERASED))?.consent;
             let after = change.applied_to(&before)?;
             transaction.change_consent(&id, &after)?;
             let details = Details {

@@ -65,7 +65,7 @@ impl Session<'_> {
     ) -> Result<ExportReport> {
         let permit = self.gate.permit(Action::Export)?;
         let mut enclave = self.gate.enclave(&permit, &[])?;
-        let chosen = self.exportable(&mut enclave, selection)?;
+        let chosen = self.exportable(&permit, &mut enclave, selection)?;
         let in_bulk = self.drafts_approved_in_bulk()?;
         let mut report = ExportReport {
             date: today(),
@@ -101,17 +101,20 @@ impl Session<'_> {
         Ok(report)
     }
 
-    fn exportable(&self, enclave: &mut Enclave, selection: &Selection) -> Result<Vec<Participant>> {
+    fn exportable(
+        &self,
+        permit: &Permit,
+        enclave: &mut Enclave,
+        selection: &Selection,
+    ) -> Result<Vec<Participant>> {
         let ready = |participant: &Participant| {
             participant.approved_draft.is_some() && participant.consent.is_current(today())
         };
         let mut chosen = self.holdings.store.participants()?;
         chosen.retain(ready);
-        if let Some(named) = self.named(enclave, selection)? {
+        if let Some(named) = self.named(permit, enclave, selection)? {
             if let Some((code, _)) = named.iter().find(|(_, participant)| !ready(participant)) {
-                return Err(Error::invalid(format!(
-                    "{code} has no approved draft, or their consent has expired"
-                )));
+                return Err(Error::invalid(format!("{code} has no approved draft")));
             }
             chosen.retain(|participant| named.iter().any(|(_, named)| named.id == participant.id));
         }

@@ -4,14 +4,15 @@ use serde::Serialize;
 
 use super::batch::changed_meanwhile;
 use super::intake::{Intake, Person};
+use super::lookup::ERASED;
 use super::{IngestOptions, Problem, Session, SourceKind};
-use crate::domain::{Action, Consent, Details, Digest, Outcome, Progress, Questionnaire};
+use crate::domain::{Action, Consent, Details, Digest, Outcome, Progress};
 use crate::enclave::Enclave;
 use crate::enclave::jobs::{self, Arrival, FileOutcome, Incoming, Known, LookUp};
 use crate::gate::Permit;
 use crate::store::{Participant, Stage, Transaction};
 use crate::vault::ItemKind;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 const BATCH: usize = 64;
 /// Keeps memory flat however large the files are.
@@ -44,18 +45,16 @@ impl Session<'_> {
         let permit = self.gate.permit(Action::Ingest)?;
         let (store, is_import) = (&self.holdings.store, options.is_import()?);
         let codebook = store.codebook()?;
-        let planned = (!is_import)
-            .then(|| Intake::plan(options, &codebook, progress))
-            .transpose()?;
         let mut enclave = self.gate.enclave(&permit, &[])?;
         self.gate
             .record(&permit, Outcome::Opened, Details::default())?;
-        let intake = match planned {
-            Some(intake) => intake,
-            None => Intake::unpack(options, &codebook, &mut enclave, progress)?,
+        let mut intake = match is_import {
+            false => Intake::plan(options, &codebook, &mut enclave, progress)?,
+            true => Intake::unpack(options, &codebook, &mut enclave, progress)?,
         };
-        let questions = &intake.questionnaire;
-        store.questionnaire()?.extend(questions, options.replace)?;
+        store
+            .questionnaire()?
+            .extend(&intake.questionnaire, options.replace)?;
         let hashes = enclave.run(LookUp(
             intake
                 .people
@@ -65,7 +64,7 @@ impl Session<'_> {
         ))?;
 
         let mut report = Ingested {
-            problems: intake.problems,
+            problems: std::mem::take(&mut intake.problems),
             ..Ingested::default()
         };
         progress.begin("Sealing", Some(intake.people.len() as u64));
@@ -77,6 +76,7 @@ impl Session<'_> {
                     batch.push((pending, arrival));
                 }
                 Err(cause) => {
+                    self.log_if_erased(&permit, code_hash)?;
                     let files = person
                         .files
                         .iter()
@@ -91,24 +91,26 @@ impl Session<'_> {
                     &mut enclave,
                     std::mem::take(&mut batch),
                     options,
-                    questions,
+                    &intake,
                     &mut report,
                 )?;
                 bytes = 0;
             }
             progress.advance(1);
         }
-        self.seal(
-            &permit,
-            &mut enclave,
-            batch,
-            options,
-            questions,
-            &mut report,
-        )?;
+        self.seal(&permit, &mut enclave, batch, options, &intake, &mut report)?;
         self.gate
             .record(&permit, Outcome::Done, Details::default())?;
         Ok(report)
+    }
+
+    /// Ingest goes on with the others, but the refusal is an entry like any other.
+    fn log_if_erased(&self, permit: &Permit, code_hash: Digest) -> Result<()> {
+        let erased = self.holdings.store.erased_with_code(code_hash)?;
+        match erased.map(|id| self.gate.refuse(permit, Details::of(&id), ERASED)) {
+            Some(error) if error.kind() != ErrorKind::Refused => Err(error),
+            _ => Ok(()),
+        }
     }
 
     fn arrive(
@@ -169,14 +171,16 @@ impl Session<'_> {
         enclave: &mut Enclave,
         batch: Vec<(Pending, Arrival)>,
         options: &IngestOptions,
-        questions: &Questionnaire,
+        intake: &Intake,
         report: &mut Ingested,
     ) -> Result<()> {
         if batch.is_empty() {
             return Ok(());
         }
         let (pending, arrivals): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
+        let questions = &intake.questionnaire;
         let results = enclave.run(jobs::Ingest {
+            dictionary: intake.dictionary.clone(),
             arrivals,
             interviewers: options.interviewers.clone(),
             replace: options.replace,

@@ -1,11 +1,14 @@
 //! Finding participants by the codes that the study gave them.
 
 use super::Session;
-use crate::domain::{Id, today};
+use crate::domain::{Details, Id, today};
 use crate::enclave::Enclave;
 use crate::enclave::jobs::LookUp;
+use crate::gate::Permit;
 use crate::store::Participant;
 use crate::{Error, Result};
+
+pub(super) const ERASED: &str = "this participant has withdrawn or been erased";
 
 pub(super) enum Found {
     Held(Participant),
@@ -19,28 +22,42 @@ impl Found {
             Self::Erased(id) => id,
         }
     }
-
-    pub(super) fn held(self, code: &str) -> Result<Participant> {
-        match self {
-            Self::Held(participant) => Ok(participant),
-            Self::Erased(_) => Err(Error::not_found(format!(
-                "participant {code} has withdrawn or been erased"
-            ))),
-        }
-    }
 }
 
 impl Session<'_> {
     /// A participant whose data may be used.
-    pub(super) fn find(&self, enclave: &mut Enclave, code: &str) -> Result<Participant> {
-        let participant = self.look_up(enclave, code)?.held(code)?;
+    pub(super) fn find(
+        &self,
+        permit: &Permit,
+        enclave: &mut Enclave,
+        code: &str,
+    ) -> Result<Participant> {
+        let participant = self.find_held(permit, enclave, code)?;
         if !participant.consent.is_current(today()) {
-            return Err(Error::invalid(format!(
-                "the consent of {code} has expired. Erase them with `agentbank retention sweep`, \
-                 or record a new consent with `agentbank consent set --renewed`"
-            )));
+            let reason = "this participant's consent has expired. Erase them with `agentbank retention \
+                          sweep`, or record a new consent with `agentbank consent set --renewed`";
+            return Err(self.refuse_for(permit, &participant.id, code, reason));
         }
         Ok(participant)
+    }
+
+    /// A participant who is still in the bank, whatever their consent.
+    pub(super) fn find_held(
+        &self,
+        permit: &Permit,
+        enclave: &mut Enclave,
+        code: &str,
+    ) -> Result<Participant> {
+        match self.look_up(enclave, code)? {
+            Found::Held(participant) => Ok(participant),
+            Found::Erased(id) => Err(self.refuse_for(permit, &id, code, ERASED)),
+        }
+    }
+
+    /// The caller is told the code. The log gets only the id.
+    fn refuse_for(&self, permit: &Permit, id: &Id, code: &str, reason: &str) -> Error {
+        let refusal = self.gate.refuse(permit, Details::of(id), reason);
+        Error::new(refusal.kind(), format!("{code}: {refusal}"))
     }
 
     /// `code` is a roster's code, or the id that the log and errors use.

@@ -1,14 +1,14 @@
 //! Redaction with no bank. It runs in an enclave too, sandboxed where the system can.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use agentbank_inference::{ModelFiles, ModelSource};
-use agentbank_redaction::Transcript;
 
 use super::Redaction;
 use super::deidentify::name_model;
+use super::intake::{Dictionary, Listed};
 use crate::domain::{NerEngine, Progress, RedactionProfile};
-use crate::enclave::jobs::{Redact, SourceFile, ToRedact};
+use crate::enclave::jobs::{Redact, ToRedact};
 use crate::enclave::{Enclave, Launch};
 use crate::{Error, Result};
 
@@ -57,24 +57,10 @@ impl Redactor {
 
     /// Takes a REDCap data dictionary out of `paths`, to read the exports among them with.
     pub fn adopt_dictionary(&mut self, paths: &mut Vec<PathBuf>) -> Result<Option<PathBuf>> {
-        let mut adopted = None;
-        for path in paths.iter().filter(|path| {
-            path.extension()
-                .is_some_and(|extension| extension.eq_ignore_ascii_case("csv"))
-        }) {
-            if let Some(file) = read(path)
-                .ok()
-                .filter(|file| Transcript::is_dictionary(&file.bytes))
-            {
-                if self.dictionary.replace(file.bytes).is_some() {
-                    return Err(Error::invalid(
-                        "is a second data dictionary; redact one project's files at a time",
-                    )
-                    .in_file(path));
-                }
-                adopted = Some(path.clone());
-            }
-        }
+        let mut files = paths.iter().map(|path| Listed::at(path)).collect();
+        let dictionary = Dictionary::take(&mut files, &mut self.enclave)?;
+        let adopted;
+        (adopted, self.dictionary) = dictionary.map(|it| (it.path, it.bytes)).unzip();
         paths.retain(|path| Some(path) != adopted.as_ref());
         Ok(adopted)
     }
@@ -84,7 +70,8 @@ impl Redactor {
         let (mut unreadable, mut sources) = (Vec::new(), Vec::new());
         for path in paths {
             unreadable.push(
-                read(path)
+                Listed::at(path)
+                    .read()
                     .map(|file| sources.push(ToRedact::File(file)))
                     .err(),
             );
@@ -122,11 +109,4 @@ impl Redactor {
             .map(|result| result.map(|(original, draft)| Redaction { original, draft }))
             .collect())
     }
-}
-
-fn read(path: &Path) -> Result<SourceFile> {
-    SourceFile::read(
-        path,
-        &path.file_name().unwrap_or_default().to_string_lossy(),
-    )
 }

@@ -156,18 +156,7 @@ impl Session<'_> {
         enclave: &mut Enclave,
         code: &str,
     ) -> Result<(Participant, SealedDraft)> {
-        let participant = self.find(enclave, code)?;
-        if !participant.consent.is_current(today()) {
-            let details = Details {
-                participants: vec![participant.id],
-                ..Details::default()
-            };
-            return Err(self.gate.refuse(
-                permit,
-                details,
-                "this participant's consent has expired, so their text stays sealed",
-            ));
-        }
+        let participant = self.find(permit, enclave, code)?;
         let sealed = self.sealed_draft(&participant.id)?;
         self.gate.record(
             permit,

@@ -34,7 +34,7 @@ fn a_restore_brings_back_neither_a_withdrawn_person_nor_spent_budget() {
             (&restored["erased_again"], &restored["held"]),
             (&json!(1), &json!([]))
         );
-        site.run(&there("consent show p1")).stops(1, &["withdrawn"]);
+        site.run(&there("consent show p1")).stops(3, &["withdrawn"]);
         assert_eq!(
             site.json(&there("consent show p3"))["expires"],
             "2999-01-01"
@@ -87,7 +87,7 @@ fn an_older_data_backup_beside_a_newer_keyring_cannot_yield_the_withdrawn() {
     site.run(restore).stops(1, &["--recovery-key"]);
     site.ok(&format!("{restore} --recovery-key safe.key"));
     assert!(!site.state().concat().contains(&id));
-    site.run("consent show p1").stops(1, &["withdrawn"]);
+    site.run("consent show p1").stops(3, &["withdrawn"]);
     assert_eq!(site.json("check")["sound_items"], 4);
     site.ok("audit verify");
 }

@@ -31,7 +31,7 @@ fn a_bank_in_format_1_opens_verifies_and_can_be_changed() {
     site.ok("export p1 --out exported");
     let exported = crate::site::everything_under(&site.path("exported"));
     assert!(exported.contains("marmalade") && !exported.contains("lopez"));
-    site.run("consent show p3").stops(1, &["withdrawn"]);
+    site.run("consent show p3").stops(3, &["withdrawn"]);
     let release: Value = serde_json::from_slice(&site.read("release.json")).unwrap();
     let id = release["id"].as_str().unwrap();
     assert_eq!(site.json(&format!("release show {id}")), release);

@@ -62,3 +62,25 @@ fn a_group_is_redacted_but_builds_no_agent() {
     assert_eq!([&stages["agents"], &stages["without_agent"]], [2, 1]);
     assert_eq!(site.json("build")["agents"], 0);
 }
+
+#[test]
+fn a_redcap_export_is_read_with_the_dictionary_beside_it() {
+    let site = Site::with_bank();
+    let dictionary = "Variable / Field Name,Field Type,Field Label,Identifier?\n\
+                      record_id,text,Record,\nq1,text,Your nickname?,y\nq2,notes,What do you grow?,\n";
+    site.write(
+        "redcap/p9.csv",
+        "record_id,q1,q2\n9,little teapot,I grow leeks.\n",
+    );
+    site.write("redcap/fields.csv", dictionary);
+    site.write("again.csv", dictionary);
+    site.run("ingest redcap again.csv --consent aggregate")
+        .stops(1, &["again.csv", "second data dictionary"]);
+    site.run("ingest redcap --consent aggregate")
+        .stops(0, &["fields.csv: used as the data dictionary"]);
+    site.ok("deidentify");
+    for shown in [site.ok("review p9"), site.ok("redact redcap")] {
+        assert!(shown.contains("What do you grow?"), "{shown}");
+        assert!(!shown.contains("teapot"), "{shown}");
+    }
+}

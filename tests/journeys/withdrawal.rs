@@ -77,7 +77,7 @@ fn a_withdrawal_erases_everything_and_its_receipt_says_what_it_could_not() {
         "SELECT kind FROM items WHERE participant = '{id}' UNION SELECT id FROM participants WHERE id = '{id}'"
     );
     assert_eq!(site.sql("data", &rows), [""; 0]);
-    site.run("review p1").stops(1, &["withdrawn"]);
+    site.run("review p1").stops(3, &["withdrawn"]);
     site.run(&format!("{INGEST} --replace"))
         .stops(1, &["p1.txt", "withdrawn"]);
     assert_eq!(site.json("check")["participants"], 2);
@@ -103,7 +103,7 @@ fn an_older_copy_of_either_database_does_not_bring_anyone_back() {
     site.ok("withdraw p2 --yes");
     for (file, older) in [("bank/keyring.sqlite", keyring), ("bank/data.sqlite", data)] {
         fs::write(site.path(file), older).unwrap();
-        site.run("consent show p2").stops(1, &["withdrawn"]);
+        site.run("consent show p2").stops(3, &["withdrawn"]);
         assert!(!site.state().concat().contains(&id));
     }
     site.ok("audit verify");
@@ -159,7 +159,7 @@ fn consent_narrows_freely_and_widens_only_on_the_record() {
 fn expiry_excludes_at_once_and_a_sweep_erases() {
     let site = Site::with_sealed();
     site.ok("consent set p3 --expires 2001-01-01");
-    site.run("review p3").stops(1, &["expired"]);
+    site.run("review p3").stops(3, &["expired"]);
     assert_eq!(
         site.json("retention list")[0]["participant"],
         site.id_of("p3")
@@ -177,5 +177,37 @@ fn expiry_excludes_at_once_and_a_sweep_erases() {
         2
     );
     assert_eq!(site.json("retention sweep --yes"), serde_json::json!([]));
+    site.ok("audit verify");
+}
+
+#[test]
+fn naming_someone_withdrawn_or_expired_is_a_logged_refusal() {
+    let site = Site::with_sealed();
+    site.ok("withdraw p1 --yes");
+    site.ok("consent set p2 --expires 2001-01-01");
+    for (code, cause) in [("p1", "withdrawn"), ("p2", "expired")] {
+        for line in ["review CODE", "approve p3 CODE", "export CODE"] {
+            site.run(&line.replace("CODE", code))
+                .stops(3, &[code, cause]);
+        }
+    }
+    site.run("consent set p1 --scopes aggregate").stops(3, &[]);
+    site.run("ingest in/p1.txt --consent aggregate")
+        .stops(1, &[]);
+
+    let mut refusals = site.log();
+    refusals.retain(|entry| entry["outcome"] == "refused");
+    let actions = refusals.iter().map(|it| it["action"].as_str().unwrap());
+    assert_eq!(
+        actions.collect::<Vec<_>>().join(" "),
+        "review approve export review approve export change-consent ingest"
+    );
+    assert!(
+        refusals
+            .iter()
+            .all(|it| it["details"]["participants"][0].is_string())
+    );
+    let notes = site.sql("data", "SELECT note FROM log_notes").concat();
+    assert!(!notes.contains("p1") && !notes.contains("p2"), "{notes}");
     site.ok("audit verify");
 }

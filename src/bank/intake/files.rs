@@ -20,6 +20,18 @@ pub(in crate::bank) struct Listed {
 }
 
 impl Listed {
+    pub(in crate::bank) fn at(path: &Path) -> Self {
+        Self {
+            path: path.to_owned(),
+            name: path
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into(),
+            uploaded: None,
+        }
+    }
+
     pub(in crate::bank) fn read(&self) -> Result<SourceFile> {
         match &self.uploaded {
             Some(bytes) => Ok(SourceFile::of(&self.name, bytes.to_vec())),

@@ -59,6 +59,7 @@ impl Intake {
             }));
         }
         Ok(Self {
+            dictionary: None,
             people: found.people.into_values().collect(),
             questionnaire: found.questionnaire,
             problems: found.problems,

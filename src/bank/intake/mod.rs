@@ -1,6 +1,7 @@
 //! Works out which file belongs to whom, before anything is read or stored.
 
 mod codebook;
+mod dictionary;
 mod files;
 mod imports;
 mod roster;
@@ -10,16 +11,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 pub use codebook::draft_codebook;
+pub(super) use dictionary::Dictionary;
+pub(super) use files::Listed;
 pub use files::list_files;
 pub use upload::Upload;
 
 use super::Problem;
 use crate::domain::text::fold;
 use crate::domain::{Codebook, Consent, Name, Progress, Questionnaire, Scope, keywords, user_file};
-use crate::enclave::Identity;
+use crate::enclave::{Enclave, Identity};
 use crate::import::Parsed;
 use crate::{Error, Result};
-use files::Listed;
 use roster::{Roster, Row};
 
 #[derive(Default)]
@@ -65,6 +67,8 @@ keywords! {
 #[derive(Default)]
 pub(super) struct Intake {
     pub questionnaire: Questionnaire,
+    /// Of the REDCap exports among the files.
+    pub dictionary: Option<Vec<u8>>,
     pub people: Vec<Person>,
     pub problems: Vec<Problem>,
 }
@@ -106,10 +110,27 @@ impl Intake {
     pub(super) fn plan(
         options: &IngestOptions,
         codebook: &Codebook,
+        enclave: &mut Enclave,
         progress: &dyn Progress,
     ) -> Result<Self> {
         let mut files = files::list(&options.paths, options.roster.as_deref())?;
         files.extend(options.uploads.iter().map(Upload::listed));
+        let dictionary = Dictionary::take(&mut files, enclave)?;
+        if let Some(Dictionary { path, .. }) = &dictionary {
+            progress.note(&format!("{}: used as the data dictionary", path.display()));
+        }
+        Ok(Self {
+            dictionary: dictionary.map(|it| it.bytes),
+            ..Self::assign(files, options, codebook, progress)?
+        })
+    }
+
+    fn assign(
+        files: Vec<Listed>,
+        options: &IngestOptions,
+        codebook: &Codebook,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let (path, roster) = match (&options.uploaded_roster, &options.roster) {
             (Some(upload), _) => {
                 let path = Path::new(&upload.name);

@@ -20,8 +20,14 @@ use crate::{Error, Result};
 #[derive(Serialize, Deserialize)]
 pub(crate) struct LookUp(pub Vec<String>);
 
+/// Whether a file is a REDCap data dictionary.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct IsDictionary(pub SourceFile);
+
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Ingest {
+    #[serde(with = "serde_bytes")]
+    pub dictionary: Option<Vec<u8>>,
     pub arrivals: Vec<Arrival>,
     pub interviewers: Vec<String>,
     pub replace: bool,
@@ -88,6 +94,24 @@ impl SourceFile {
             name: name.to_owned(),
             bytes: user_file::read_bytes(path, 64 * user_file::MEGABYTE)?,
         })
+    }
+
+    pub(super) fn parse(&self, dictionary: Option<&[u8]>) -> Result<Transcript> {
+        let Self { name, bytes } = self;
+        match dictionary {
+            Some(dictionary) => Transcript::read_with_dictionary(name, bytes, dictionary),
+            None => Transcript::read(name, bytes),
+        }
+        .map_err(Error::invalid)
+    }
+}
+
+impl Job for IsDictionary {
+    const NAME: &'static str = "is-dictionary";
+    type Output = bool;
+
+    fn run(self, _: &mut Inside) -> Result<bool> {
+        Ok(Transcript::is_dictionary(&self.0.bytes))
     }
 }
 
@@ -239,8 +263,7 @@ impl Ingest {
         identity: &Identity,
         earlier: Option<Document>,
     ) -> Result<Document> {
-        let read =
-            |file: SourceFile| Transcript::read(&file.name, &file.bytes).map_err(Error::invalid);
+        let read = |file: SourceFile| file.parse(self.dictionary.as_deref());
         let mut single_participant = true;
         let (transcript, source) = match (file, earlier) {
             (Incoming::Transcript(file), _) => {

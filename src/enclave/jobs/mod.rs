@@ -23,7 +23,7 @@ pub(crate) use custody::{OpenAll, RecoverLogKey, Rewrap};
 pub(crate) use deidentify::{Deidentify, ToDeidentify};
 pub(crate) use evaluate::{CountTrials, Examine, Score};
 pub(crate) use ingest::{
-    Arrival, FileOutcome, Incoming, Ingest, Ingested, Known, LookUp, SourceFile,
+    Arrival, FileOutcome, Incoming, Ingest, Ingested, IsDictionary, Known, LookUp, SourceFile,
 };
 pub(crate) use output::{MakeOutputs, ReadOutputs, Screening, ToOutput};
 pub(crate) use redact::{Redact, ToRedact};
@@ -58,6 +58,7 @@ pub(super) fn dispatch(
         Count::NAME => serve::<Count>,
         Deidentify::NAME => serve::<Deidentify>,
         Ingest::NAME => serve::<Ingest>,
+        IsDictionary::NAME => serve::<IsDictionary>,
         KeepReplies::NAME => serve::<KeepReplies>,
         LookUp::NAME => serve::<LookUp>,
         OpenAll::NAME => serve::<OpenAll>,

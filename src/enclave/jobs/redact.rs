@@ -5,10 +5,10 @@ use agentbank_redaction::{Draft, Transcript};
 use serde::{Deserialize, Serialize};
 
 use super::SourceFile;
+use crate::Result;
 use crate::domain::{NerEngine, RedactionProfile};
 use crate::enclave::inside::{Inside, each};
 use crate::enclave::protocol::Job;
-use crate::{Error, Result};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Redact {
@@ -38,13 +38,7 @@ impl Job for Redact {
             .redactor(&self.profile, &self.model, self.engine)?;
         Ok(each(self.sources, |source| {
             let transcript = match source {
-                ToRedact::File(file) => match &self.dictionary {
-                    Some(dictionary) => {
-                        Transcript::read_with_dictionary(&file.name, &file.bytes, dictionary)
-                    }
-                    None => Transcript::read(&file.name, &file.bytes),
-                }
-                .map_err(Error::invalid)?,
+                ToRedact::File(file) => file.parse(self.dictionary.as_deref())?,
                 ToRedact::Text(text) => Transcript::from_text(&text),
             };
             let draft = redactor.detect(&transcript, &self.known_names)?;
