@@ -10,7 +10,7 @@ python3 -m venv "$tools"
 work=$(mktemp -d)
 trap 'jobs -p | xargs -r kill; rm -rf "$work"' EXIT
 cp -r policies/default "$work/policy"
-sed -n '/^```cedar/,/^```$/p' docs/deployment.md | grep -v '^```' >>"$work/policy/access.cedar"
+awk '/^```/ { inside = /cedar/; next } inside' docs/deployment.md >>"$work/policy/access.cedar"
 cd "$work"
 export AGENTBANK_HOME=$work/home AGENTBANK_BANK=$work/bank AGENTBANK_LOG=warn
 "$program" init --policy policy >/dev/null 2>&1

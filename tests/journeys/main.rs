@@ -14,6 +14,7 @@ mod endpoints;
 mod engines;
 mod format;
 mod ingest;
+mod install;
 mod keys;
 mod log;
 mod mock;

@@ -19,8 +19,10 @@ pub struct Study {
 }
 
 impl Study {
-    pub fn write(folder: &Path) -> Result<Self> {
-        let invented = interviews::invented();
+    /// Writes at most `most` of the 240 interviews.
+    pub fn write(folder: &Path, most: usize) -> Result<Self> {
+        let mut invented = interviews::invented();
+        invented.truncate(most);
         let study = Self {
             interviews: folder.join("interviews"),
             roster: folder.join("roster.csv"),

@@ -19,6 +19,9 @@ pub struct Demo {
     /// A new folder for the invented interviews and their bank [default: agentbank-demo]
     #[arg(value_name = "DIR")]
     folder: Option<PathBuf>,
+    /// How many to invent. Fewer are quicker, but tables of under 50 people are suppressed
+    #[arg(long, default_value_t = 240, value_name = "N", value_parser = clap::value_parser!(u16).range(2..=240))]
+    interviews: u16,
 }
 
 impl Demo {
@@ -30,7 +33,7 @@ impl Demo {
         {
             return Err(Error::invalid("the folder is not empty; name a new one").in_file(&folder));
         }
-        let study = Study::write(&folder)?;
+        let study = Study::write(&folder, self.interviews.into())?;
         let location = super::location(folder.join("bank"))?;
         let bank = create(&location, &study)?;
         let steward = bank.sign_in_as_first_steward()?;

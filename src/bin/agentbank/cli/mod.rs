@@ -11,11 +11,13 @@ mod export;
 mod fresh_file;
 mod init;
 mod key;
+mod manual;
 mod model;
 mod output;
 mod policy;
 mod prepare;
 mod progress;
+mod pull;
 mod query;
 mod redact;
 mod request;
@@ -78,7 +80,7 @@ enum Command {
     Init(init::Init),
     /// Show where each stage stands, and what to run next
     Status,
-    /// Add and list accounts
+    /// Add, list and remove accounts
     #[command(subcommand)]
     User(user::User),
     /// Seal transcripts, surveys or genagents folders into the bank
@@ -91,7 +93,7 @@ enum Command {
     Approve(review::Approve),
     /// Write approved transcripts and a de-identification report to a folder
     Export(export::Export),
-    /// Add and list language models
+    /// Add and list language models, or download models ahead of their use
     #[command(subcommand)]
     Model(model::ModelCommand),
     /// Build agents from approved drafts
@@ -146,6 +148,10 @@ enum Command {
     Invite(serve::Invite),
     /// Try the sandbox on this machine
     Doctor,
+    /// Print a script that completes commands in your shell
+    Completions(manual::Completions),
+    /// Print the manual page, or write one for every command
+    Man(manual::Man),
 }
 
 pub fn run() -> ExitCode {
@@ -177,7 +183,7 @@ fn dispatch(command: Command, globals: &Globals) -> Result<()> {
         Command::Review(command) => globals.signed_in(|session| command.run(session, out)),
         Command::Approve(command) => globals.signed_in(|session| command.run(session, out)),
         Command::Export(command) => globals.signed_in(|session| command.run(session, out)),
-        Command::Model(command) => globals.signed_in(|session| command.run(session, out)),
+        Command::Model(command) => command.run(globals, out),
         Command::Build(command) => globals.signed_in(|session| command.run(session, out)),
         Command::Task(command) => command.run(globals, out),
         Command::Catalogue => globals.signed_in(|session| task::catalogue(session, out)),
@@ -199,6 +205,8 @@ fn dispatch(command: Command, globals: &Globals) -> Result<()> {
         Command::Serve(command) => command.run(globals.location()?),
         Command::Invite(command) => globals.signed_in(|session| command.run(session, out)),
         Command::Doctor => doctor::run(out),
+        Command::Completions(command) => command.run(),
+        Command::Man(command) => command.run(),
     }
 }
 

@@ -9,12 +9,21 @@ use agentbank::domain::{
 };
 use clap::builder::BoolishValueParser;
 
-use super::Output;
 use super::progress::Bar;
+use super::pull::Pull;
+use super::{Globals, Output};
 use crate::present::counted;
 
 #[derive(clap::Subcommand)]
 pub enum ModelCommand {
+    /// Download models, with no bank, for a machine that will have no network
+    Pull(Pull),
+    #[command(flatten)]
+    InBank(InBank),
+}
+
+#[derive(clap::Subcommand)]
+pub enum InBank {
     /// Add a Llama-architecture instruct model, or an OpenAI-compatible endpoint
     Add(Box<Add>),
     /// List the models and their settings
@@ -84,7 +93,16 @@ struct Remote {
 }
 
 impl ModelCommand {
-    pub fn run(self, session: &Session, out: Output) -> Result<()> {
+    pub fn run(self, globals: &Globals, out: Output) -> Result<()> {
+        match self {
+            Self::Pull(pull) => pull.run(out),
+            Self::InBank(command) => globals.signed_in(|session| command.run(session, out)),
+        }
+    }
+}
+
+impl InBank {
+    fn run(self, session: &Session, out: Output) -> Result<()> {
         match self {
             Self::Add(add) => {
                 let model = session.add_model(&add.model(), &Bar::new())?;
