@@ -1,11 +1,13 @@
 //! What the jobs that go through many participants have in common.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 
 use super::Session;
-use crate::domain::{Details, Id, Outcome, Progress};
+use crate::domain::{Details, Id, Outcome, Progress, Silent, today};
 use crate::enclave::Enclave;
-use crate::gate::Permit;
+use crate::gate::{Crew, Permit, Remarks};
 use crate::store::{Participant, Transaction};
 use crate::vault::Sealed;
 use crate::{Error, Result};
@@ -33,6 +35,10 @@ impl Problem {
     pub(super) fn of_participant(id: &Id, cause: &Error) -> Self {
         Self::new(format!("participant {id}"), cause)
     }
+
+    fn is_of(&self, id: &Id) -> bool {
+        self.subject.ends_with(id.as_str())
+    }
 }
 
 /// A job that makes one sealed item for each participant.
@@ -46,9 +52,67 @@ pub(super) trait PerParticipant {
         inputs: Vec<Self::Input>,
     ) -> Result<Vec<Result<Sealed>>>;
     fn store(&mut self, transaction: &Transaction, item: &Sealed) -> Result<()>;
+
+    /// Whether another process has stored the like of `item` meanwhile, which then stays.
+    fn is_held(&self, _: &Transaction, _item: &Sealed) -> Result<bool> {
+        Ok(false)
+    }
+}
+
+/// One that workers can share.
+pub(super) trait Shareable: PerParticipant {
+    /// On those whom the last batch made an item for.
+    fn take_remarks(&mut self) -> HashMap<Id, Remarks>;
+}
+
+#[derive(Default)]
+pub(super) struct Worked {
+    pub done: HashMap<Id, Remarks>,
+    pub problems: Vec<Problem>,
 }
 
 impl Session<'_> {
+    /// As [`Self::work_through`], with the help of any workers that the bank has.
+    pub(super) fn work_with_crew(
+        &self,
+        crew: Crew,
+        (permit, enclave): (&Permit, &mut Enclave),
+        participants: Vec<Id>,
+        job: &mut impl Shareable,
+        progress: &dyn Progress,
+    ) -> Result<Worked> {
+        let mut all = Worked::default();
+        let theirs = crew.divide(participants, BATCH, progress, |batch| {
+            let worked = self.work_on(permit, enclave, batch, job)?;
+            all.done.extend(worked.done);
+            all.problems.extend(worked.problems);
+            Ok(())
+        })?;
+        all.done.extend(theirs);
+        Ok(all)
+    }
+
+    /// Reads the participants afresh, since a job may have waited for hours.
+    pub(super) fn work_on(
+        &self,
+        permit: &Permit,
+        enclave: &mut Enclave,
+        batch: &[Id],
+        job: &mut impl Shareable,
+    ) -> Result<Worked> {
+        let (mut present, mut problems) = (Vec::new(), Vec::new());
+        for id in batch {
+            match self.holdings.store.participant(id)? {
+                Some(now) if now.consent.is_current(today()) => present.push(now),
+                _ => problems.push(Problem::of_participant(id, &changed_meanwhile())),
+            }
+        }
+        problems.extend(self.work_through(permit, enclave, &present, job, &Silent)?);
+        let mut done = job.take_remarks();
+        done.retain(|id, _| !problems.iter().any(|problem| problem.is_of(id)));
+        Ok(Worked { done, problems })
+    }
+
     /// Stores each batch with its log entry and receipt, so running the job again resumes it.
     pub(super) fn work_through(
         &self,
@@ -76,6 +140,7 @@ impl Session<'_> {
                 .commit(permit, Outcome::Progressed, |transaction| {
                     for (participant, item) in sent.into_iter().zip(made) {
                         match item {
+                            Ok(item) if job.is_held(transaction, &item)? => {}
                             Ok(item) if transaction.is_unchanged(participant)? => {
                                 job.store(transaction, &item)?;
                                 details.add(&participant.id, item.digest());

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use agentbank_inference::{DEFAULT_EMBEDDER, ModelSource};
 use serde::Serialize;
 
-use super::batch::PerParticipant;
+use super::batch::{PerParticipant, Shareable};
 use super::catalogue::{locate, pinned};
 use super::models::{ESTIMATED_TOGETHER, needs_calls};
 use super::{Problem, Session};
@@ -17,7 +17,7 @@ use crate::domain::{
 use crate::enclave::jobs::{Build, ToBuild};
 use crate::enclave::{Consultation, Enclave, Recipe, Setup};
 use crate::error::Context;
-use crate::gate::Broker;
+use crate::gate::{Broker, Crew, Remarks, Work};
 use crate::store::{Participant, Population, Store, Transaction};
 use crate::vault::{ItemKind, Sealed};
 use crate::{Error, Result};
@@ -51,10 +51,10 @@ pub struct Built {
 }
 
 /// Who needs building, and how.
-struct Order {
+pub(super) struct Blueprint {
     model: Model,
     population: Population,
-    work: Build,
+    pub work: Build,
     backlog: Backlog,
 }
 
@@ -67,64 +67,67 @@ pub(super) struct Backlog {
     with_identity: bool,
 }
 
-struct Building<'a> {
+pub(super) struct Building<'a> {
     store: &'a Store,
     broker: Broker<'a>,
-    order: &'a Order,
-    built: Built,
+    blueprint: &'a Blueprint,
+    remarks: HashMap<Id, Remarks>,
 }
 
 impl Session<'_> {
     /// Builds an agent for each approved, consenting participant who has no current one.
     pub fn build(&self, options: &BuildOptions, progress: &dyn Progress) -> Result<Built> {
         let permit = self.gate.permit(Action::Build)?;
-        let order = self.order(options, progress)?;
-        let (population, waiting) = (&order.population, &order.backlog.waiting);
-        let mut job = Building {
-            store: &self.holdings.store,
-            broker: Broker::open(&self.gate, &order.model)?,
-            order: &order,
-            built: Built {
-                model: population.model.clone(),
-                kind: population.kind,
-                agents: 0,
-                without_agent: 0,
-                without_consent: order.backlog.without_consent,
-                too_long: 0,
-                unreflected: 0,
-                problems: Vec::new(),
-            },
+        let blueprint = self.blueprint(options, progress)?;
+        let (population, backlog) = (&blueprint.population, &blueprint.backlog);
+        let (slot, models) = (&blueprint.work.slot, blueprint.work.setup.files());
+        let mut job = Building::new(self, &blueprint)?;
+        let mut enclave = self.gate.enclave(&permit, &models)?;
+        let work = Work::Build {
+            model: population.model.clone(),
+            kind: population.kind,
+            embedder: population.embedder.clone(),
         };
-        let mut enclave = self.gate.enclave(&permit, &order.work.setup.files())?;
-        progress.begin("Building agents", Some(waiting.len() as u64));
-        let problems = self.work_through(&permit, &mut enclave, waiting, &mut job, progress)?;
+        let crew = Crew::new(&self.gate, &permit, work, &models);
+        progress.begin("Building agents", Some(backlog.waiting.len() as u64));
+        let waiting = backlog.waiting.iter().map(|it| it.id.clone()).collect();
+        let worked =
+            self.work_with_crew(crew, (&permit, &mut enclave), waiting, &mut job, progress)?;
+        let agents = self.holdings.store.holders(ItemKind::Agent, slot)?;
+        if worked.problems.is_empty() && agents.is_empty() {
+            return Err(nothing_to_build_from(population.kind));
+        }
         // Only now can it be queried, so a first build that was interrupted gives no thin release.
         self.gate.commit(&permit, Outcome::Done, |transaction| {
-            if problems.is_empty()
-                && transaction
-                    .holders(ItemKind::Agent, &order.work.slot)?
-                    .is_empty()
-            {
-                return Err(nothing_to_build_from(population.kind));
-            }
             transaction.put_population(population)?;
             Ok(Details::about(&population.model))
         })?;
+        let built = worked
+            .done
+            .keys()
+            .filter(|id| agents.contains_key(id))
+            .count();
         Ok(Built {
-            problems,
-            ..job.built
+            model: population.model.clone(),
+            kind: population.kind,
+            agents: built,
+            without_agent: worked.done.len() - built,
+            without_consent: backlog.without_consent,
+            too_long: worked.done.values().filter(|it| it.too_long).count(),
+            unreflected: worked.done.values().filter(|it| it.unreflected).count(),
+            problems: worked.problems,
         })
     }
 
     /// What [`Self::build`] would send to an endpoint.
     pub fn estimate_build(&self, options: &BuildOptions, progress: &dyn Progress) -> Result<Usage> {
         let permit = self.gate.permit(Action::EstimateCalls)?;
-        let Order {
+        let Blueprint {
             model,
             work,
             backlog,
             ..
-        } = self.order(options, progress)?;
+        } = self.blueprint(options, progress)?;
         needs_calls(&model)?;
         let mut enclave = self.gate.enclave(&permit, &work.setup.files())?;
         let usage = backlog.estimate(self, &mut enclave, &work)?;
@@ -133,7 +136,11 @@ impl Session<'_> {
         Ok(usage)
     }
 
-    fn order(&self, options: &BuildOptions, progress: &dyn Progress) -> Result<Order> {
+    pub(super) fn blueprint(
+        &self,
+        options: &BuildOptions,
+        progress: &dyn Progress,
+    ) -> Result<Blueprint> {
         let store = &self.holdings.store;
         let approved = approved(store)?;
         let model = self.model_to_use(options.model.as_ref(), progress)?;
@@ -168,7 +175,7 @@ impl Session<'_> {
         let held = [ItemKind::Agent, ItemKind::NoAgent].map(|kind| (kind, work.slot.as_str()));
         let with_identity = kind == AgentKind::Demographic;
         let backlog = Backlog::new(store, approved, &model, &method, &held, with_identity)?;
-        Ok(Order {
+        Ok(Blueprint {
             model,
             population,
             work,
@@ -262,11 +269,28 @@ impl Backlog {
     }
 }
 
+impl<'a> Building<'a> {
+    pub(super) fn new(session: &'a Session, blueprint: &'a Blueprint) -> Result<Self> {
+        Ok(Self {
+            store: &session.holdings.store,
+            broker: Broker::open(&session.gate, &blueprint.model)?,
+            blueprint,
+            remarks: HashMap::new(),
+        })
+    }
+}
+
+impl Shareable for Building<'_> {
+    fn take_remarks(&mut self) -> HashMap<Id, Remarks> {
+        std::mem::take(&mut self.remarks)
+    }
+}
+
 impl PerParticipant for Building<'_> {
     type Input = (Participant, ToBuild);
 
     fn gather(&self, participant: &Participant) -> Result<Self::Input> {
-        self.order.backlog.gather(self.store, participant)
+        self.blueprint.backlog.gather(self.store, participant)
     }
 
     fn make(
@@ -274,22 +298,32 @@ impl PerParticipant for Building<'_> {
         enclave: &mut Enclave,
         people: Vec<Self::Input>,
     ) -> Result<Vec<Result<Sealed>>> {
-        let made = self.broker.consult(enclave, &self.order.work, people)?;
-        for (_, shortfall) in made.iter().flatten() {
-            self.built.too_long += usize::from(shortfall.too_long);
-            self.built.unreflected += usize::from(shortfall.unreflected);
+        let made = self.broker.consult(enclave, &self.blueprint.work, people)?;
+        for (item, shortfall) in made.iter().flatten() {
+            let remarks = Remarks {
+                too_long: shortfall.too_long,
+                unreflected: shortfall.unreflected,
+                ..Remarks::default()
+            };
+            (self.remarks).insert(item.address.participant.clone(), remarks);
         }
         Ok(made.into_iter().map(|made| Ok(made?.0)).collect())
     }
 
     fn store(&mut self, transaction: &Transaction, item: &Sealed) -> Result<()> {
-        let (count, other) = match item.address.kind {
-            ItemKind::Agent => (&mut self.built.agents, ItemKind::NoAgent),
-            _ => (&mut self.built.without_agent, ItemKind::Agent),
+        let other = match item.address.kind {
+            ItemKind::Agent => ItemKind::NoAgent,
+            _ => ItemKind::Agent,
         };
-        *count += 1;
         transaction.remove_item(&item.address.participant, other, &item.address.slot)?;
         transaction.put_item(item)
+    }
+
+    /// Replacing an agent would outdate the answers that it has given.
+    fn is_held(&self, transaction: &Transaction, item: &Sealed) -> Result<bool> {
+        let address = &item.address;
+        let held = transaction.item(&address.participant, address.kind, &address.slot)?;
+        Ok(held.is_some_and(|held| held.basis == item.basis))
     }
 }
 

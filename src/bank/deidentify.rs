@@ -1,15 +1,17 @@
 //! Making drafts: each participant's transcripts with their identifying details marked.
 
+use std::collections::HashMap;
+
 use agentbank_inference::{ModelFiles, ModelSource};
 use serde::{Deserialize, Serialize};
 
-use super::batch::PerParticipant;
+use super::batch::{PerParticipant, Shareable};
 use super::catalogue::{locate, pinned};
 use super::{Problem, Session};
-use crate::domain::{Action, Details, NerEngine, Outcome, Progress, RedactionProfile, today};
+use crate::domain::{Action, Details, Id, NerEngine, Outcome, Progress, RedactionProfile, today};
 use crate::enclave::Enclave;
 use crate::enclave::jobs::{Deidentify, ToDeidentify};
-use crate::gate::Holdings;
+use crate::gate::{Crew, Holdings, Remarks, Work};
 use crate::store::{Participant, Stage, Transaction};
 use crate::vault::{ItemKind, Sealed};
 use crate::{Error, Result};
@@ -47,14 +49,12 @@ struct Habit {
     model: Option<ModelSource>,
 }
 
-struct Drafting<'a> {
-    holdings: &'a Holdings,
-    profile: RedactionProfile,
-    model: ModelFiles,
-    engine: NerEngine,
-    /// The mentions removed in each draft of this batch.
-    removed: Vec<(crate::domain::Id, usize)>,
-    done: Deidentified,
+pub(super) struct Drafting<'a> {
+    pub holdings: &'a Holdings,
+    pub profile: RedactionProfile,
+    pub model: ModelFiles,
+    pub engine: NerEngine,
+    pub remarks: HashMap<Id, Remarks>,
 }
 
 impl Session<'_> {
@@ -88,7 +88,8 @@ impl Session<'_> {
             .model
             .clone()
             .or(habit.and_then(|habit| habit.model));
-        let model = name_model(&profile, source.as_ref(), progress)?;
+        let used = name_model_source(&profile, source.as_ref())?;
+        let model = locate(&used, progress)?;
         let habit = Habit {
             shipped_profile: profile.is_shipped().then(|| profile.clone()),
             model: source.map(|source| pinned(&source, &model)).transpose()?,
@@ -106,17 +107,18 @@ impl Session<'_> {
                     _ => options.again,
                 });
         let mut enclave = self.gate.enclave(&permit, &[&model])?;
-        let done = Deidentified {
-            approved_left_alone: if told { left.len() } else { 0 },
-            ..Deidentified::default()
+        let work = Work::Deidentify {
+            profile: profile.clone(),
+            model: pinned(&used, &model)?,
+            engine: options.engine,
         };
+        let crew = Crew::new(&self.gate, &permit, work, &[&model]);
         let mut job = Drafting {
             holdings: self.holdings,
             profile,
             model,
             engine: options.engine,
-            removed: Vec::new(),
-            done,
+            remarks: HashMap::new(),
         };
         // An empty batch tries the model, so that a bank never takes to one that cannot run.
         job.make(&mut enclave, Vec::new())?;
@@ -125,29 +127,47 @@ impl Session<'_> {
         })?;
 
         progress.begin("De-identifying", Some(waiting.len() as u64));
-        let problems = self.work_through(&permit, &mut enclave, &waiting, &mut job, progress)?;
+        let drafts = || self.holdings.store.holders(ItemKind::Draft, "");
+        let before = drafts()?;
+        let waiting = waiting.into_iter().map(|it| it.id).collect();
+        let mut worked =
+            self.work_with_crew(crew, (&permit, &mut enclave), waiting, &mut job, progress)?;
         self.gate
             .record(&permit, Outcome::Done, Details::default())?;
+        let after = drafts()?;
+        (worked.done).retain(|id, _| {
+            before.get(id).map(|it| it.digest) != after.get(id).map(|it| it.digest)
+        });
         Ok(Deidentified {
-            problems,
-            ..job.done
+            drafts: worked.done.len(),
+            removed_mentions: worked.done.values().map(|it| it.removed_mentions).sum(),
+            approved_left_alone: if told { left.len() } else { 0 },
+            problems: worked.problems,
         })
     }
 }
 
-/// The model that was chosen, else the profile's, else the default.
 pub(super) fn name_model(
     profile: &RedactionProfile,
     chosen: Option<&ModelSource>,
     progress: &dyn Progress,
 ) -> Result<ModelFiles> {
-    let source = chosen
-        .cloned()
-        .or(profile.parse()?.model().map(ModelSource::parse));
-    locate(
-        &source.unwrap_or_else(|| ModelSource::hub(agentbank_inference::DEFAULT_NER)),
-        progress,
-    )
+    locate(&name_model_source(profile, chosen)?, progress)
+}
+
+/// The model that was chosen, else the profile's, else the default.
+fn name_model_source(
+    profile: &RedactionProfile,
+    chosen: Option<&ModelSource>,
+) -> Result<ModelSource> {
+    let source = (chosen.cloned()).or(profile.parse()?.model().map(ModelSource::parse));
+    Ok(source.unwrap_or_else(|| ModelSource::hub(agentbank_inference::DEFAULT_NER)))
+}
+
+impl Shareable for Drafting<'_> {
+    fn take_remarks(&mut self) -> HashMap<Id, Remarks> {
+        std::mem::take(&mut self.remarks)
+    }
 }
 
 impl PerParticipant for Drafting<'_> {
@@ -176,11 +196,13 @@ impl PerParticipant for Drafting<'_> {
             engine: self.engine,
             people,
         })?;
-        self.removed = drafts
-            .iter()
-            .flatten()
-            .map(|(draft, removed)| (draft.address.participant.clone(), *removed))
-            .collect();
+        for (draft, removed_mentions) in drafts.iter().flatten() {
+            let remarks = Remarks {
+                removed_mentions: *removed_mentions,
+                ..Remarks::default()
+            };
+            (self.remarks).insert(draft.address.participant.clone(), remarks);
+        }
         Ok(drafts
             .into_iter()
             .map(|made| made.map(|(draft, _)| draft))
@@ -195,12 +217,6 @@ impl PerParticipant for Drafting<'_> {
         {
             return Ok(());
         }
-        self.done.drafts += 1;
-        self.done.removed_mentions += self
-            .removed
-            .iter()
-            .find(|(whose, _)| whose == id)
-            .map_or(0, |(_, removed)| *removed);
         transaction.return_to(id, Stage::Draft)?;
         transaction.put_item(draft)
     }

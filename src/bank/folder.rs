@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{Id, user_file};
+use crate::domain::{Databases, Id, user_file};
 use crate::error::Context;
-use crate::vault::{Passphrase, write_private};
+use crate::gate::Holdings;
+use crate::store::{Keyring, Place, Store};
+use crate::vault::{KeyFolder, Passphrase, write_private};
 use crate::{Error, Result};
 
 /// The newest format that this program reads, and the one it writes.
@@ -27,6 +29,9 @@ pub struct Location {
 pub(super) struct Marker {
     format: u32,
     pub id: Id,
+    /// Absent for a bank whose databases are files in its folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub postgres: Option<Databases>,
 }
 
 impl Location {
@@ -54,6 +59,31 @@ impl Location {
         self.folder.join("keyring.sqlite")
     }
 
+    /// Where the data and the keyring are.
+    pub(super) fn places(&self, postgres: Option<Databases>) -> [Place; 2] {
+        match postgres {
+            Some(Databases { data, keyring }) => [data, keyring].map(Place::Postgres),
+            None => [self.data_file(), self.keyring_file()].map(Place::Sqlite),
+        }
+    }
+
+    pub(super) fn holdings(&self, marker: &Marker) -> Result<Holdings> {
+        let (store, keyring) = self.open_databases(marker)?;
+        let keys = KeyFolder::of(&self.home, &marker.id);
+        Holdings::open(store, keyring, keys, self.passphrase.clone())
+    }
+
+    pub(super) fn open_databases(&self, marker: &Marker) -> Result<(Store, Keyring)> {
+        let [data, keyring] = self.places_in(marker)?;
+        Ok((Store::open(&data)?, Keyring::open(&keyring)?))
+    }
+
+    pub(super) fn places_in(&self, marker: &Marker) -> Result<[Place; 2]> {
+        let keys = KeyFolder::of(&self.home, &marker.id);
+        let postgres = (marker.postgres.clone()).map(|databases| keys.with_passwords(databases));
+        Ok(self.places(postgres.transpose()?))
+    }
+
     pub(super) fn read_marker(&self) -> Result<Marker> {
         /// Read first, since a newer marker may differ in everything else.
         #[derive(Deserialize)]
@@ -74,10 +104,11 @@ impl Location {
         })
     }
 
-    pub(super) fn write_marker(&self, id: &Id) -> Result<()> {
+    pub(super) fn write_marker(&self, id: &Id, postgres: Option<&Databases>) -> Result<()> {
         let marker = toml::to_string(&Marker {
             format: FORMAT,
             id: id.clone(),
+            postgres: postgres.cloned(),
         })
         .context("cannot encode the marker")?;
         write_private(&self.marker_file(), marker.trim_end())

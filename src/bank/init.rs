@@ -4,10 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Bank, Location, Passphrase, Policy, Token};
-use crate::domain::{Account, Action, Codebook, Details, Entry, Id, Name, Outcome, Role};
+use crate::domain::{
+    Account, Action, Codebook, Databases, Details, Entry, Id, Name, Outcome, Role,
+};
 use crate::enclave::{Enclave, Launch};
 use crate::error::Context;
-use crate::store::{Charter, Keyring, Store};
+use crate::store::{Charter, Keyring, Place, Store};
 use crate::vault::{
     KeyFolder, NewKey, NewKeys, create_private_folder, write_private, write_private_bytes,
 };
@@ -23,6 +25,8 @@ pub struct InitOptions {
     pub unsandboxed: bool,
     /// For the bank key's file.
     pub passphrase: Option<Passphrase>,
+    /// Two empty databases. Without them, the bank is kept in SQLite files in its folder.
+    pub postgres: Option<Databases>,
 }
 
 #[derive(Debug, serde::Serialize)]
@@ -44,6 +48,7 @@ impl InitOptions {
             steward: "steward".parse()?,
             unsandboxed: false,
             passphrase: None,
+            postgres: None,
         })
     }
 }
@@ -51,6 +56,9 @@ impl InitOptions {
 impl Bank {
     pub fn init(location: &Location, options: &InitOptions) -> Result<Created> {
         check_location(location)?;
+        if let Some(databases) = &options.postgres {
+            Place::check_vacant(databases)?;
+        }
         // A bank that could never run a job should not come to exist.
         Enclave::launch(&Launch {
             unlock: None,
@@ -60,8 +68,12 @@ impl Bank {
 
         let id = Id::random()?;
         let key_folder = KeyFolder::of(&location.home, &id);
-        create(location, options, id, &key_folder).inspect_err(|_| {
-            // All of these are new: the folder was empty, and the id is random.
+        create(location, options, id.clone(), &key_folder).inspect_err(|_| {
+            // All of these are new: the folder and databases were empty, and the id is random.
+            options
+                .postgres
+                .iter()
+                .for_each(|databases| Store::vacate(databases, &id));
             let _ = fs::remove_dir_all(key_folder.path());
             let _ = [location.data_file(), location.keyring_file()].map(fs::remove_file);
         })
@@ -86,7 +98,11 @@ fn create(
     write_private(&key_folder.token_file(), token.expose())?;
 
     create_private_folder(&location.folder)?;
-    Keyring::create(&location.keyring_file(), &id, &keys.wrapping)?;
+    if let Some(databases) = &options.postgres {
+        key_folder.keep_passwords(databases)?;
+    }
+    let [data, keyring] = location.places(options.postgres.clone());
+    Keyring::create(&keyring, &id, &keys.wrapping)?;
     let InitOptions {
         codebook,
         policy,
@@ -105,7 +121,7 @@ fn create(
         role: Role::Steward,
         created_by: None,
     };
-    Store::create(&location.data_file())?.write_first(&keys.log, |transaction| {
+    Store::create(&data)?.write_first(&keys.log, |transaction| {
         transaction.set_charter(&charter)?;
         transaction.set_codebook(codebook)?;
         transaction.add_policy(policy.stored())?;
@@ -130,7 +146,7 @@ fn create(
         })
     })?;
     // Written last: a crash before this leaves a folder that is no bank, and holds no participant.
-    location.write_marker(&id)?;
+    location.write_marker(&id, options.postgres.as_ref())?;
     Ok(Created {
         id,
         key_folder: key_folder.path().into(),

@@ -165,8 +165,7 @@ impl Bank {
     pub fn recover(location: &Location, recovery: &Recovery) -> Result<Rotated> {
         let marker = location.read_marker()?;
         let keys = KeyFolder::of(&location.home, &marker.id);
-        let store = Store::open(&location.data_file())?;
-        let keyring = Keyring::open(&location.keyring_file())?;
+        let (store, keyring) = location.open_databases(&marker)?;
         recover_log_key(&store, &keyring, &keys, &recovery.recovery_key)?;
 
         let bank = Self::open(location)?;

@@ -23,6 +23,7 @@ mod intake;
 mod keys;
 mod log;
 mod lookup;
+mod migrate;
 mod models;
 mod policy;
 mod pull;
@@ -38,6 +39,7 @@ mod tokens;
 mod visitors;
 mod vitals;
 mod withdraw;
+mod worker;
 
 use std::path::{Path, PathBuf};
 
@@ -66,6 +68,7 @@ pub use intake::Upload;
 pub use intake::{IngestOptions, SourceKind, draft_codebook, list_files};
 pub use keys::{KeyStatus, Recovery, Rotated};
 pub use log::{LogFilter, LogPage, LoggedEntry};
+pub use migrate::Migrated;
 pub use policy::PolicyInForce;
 pub use pull::{Pulled, pull_models};
 pub use redact::{RedactOptions, Redactor};
@@ -77,6 +80,7 @@ pub use tokens::TokenRecord;
 pub use visitors::Pass;
 pub use vitals::Vitals;
 pub use withdraw::{Erased, verify_erasure_receipt};
+pub use worker::StopWorker;
 
 pub use crate::gate::{
     Allowance, Answered, DryRun, ExpectedError, Policy, Ruling, Situation, Tested, Verdict,
@@ -87,8 +91,6 @@ pub use crate::vault::Passphrase;
 use crate::Result;
 use crate::domain::{Account, IndividualAnswers, Progress, Query};
 use crate::gate::{Gate, Holdings};
-use crate::store::{Keyring, Store};
-use crate::vault::KeyFolder;
 
 /// An open bank. It holds its own database connections, so open one for each thread.
 pub struct Bank {
@@ -104,13 +106,11 @@ pub struct Session<'a> {
 
 impl Bank {
     pub fn open(location: &Location) -> Result<Self> {
-        let marker = location.read_marker()?;
-        let (store, keyring) = (
-            Store::open(&location.data_file())?,
-            Keyring::open(&location.keyring_file())?,
-        );
-        let keys = KeyFolder::of(&location.home, &marker.id);
-        let holdings = Holdings::open(store, keyring, keys, location.passphrase.clone())?;
+        let mut holdings = location.holdings(&location.read_marker()?)?;
+        if let Some(databases) = holdings.store.moved_to()? {
+            holdings = migrate::follow(location, &holdings, databases)?;
+        }
+        migrate::clear_old_files(location, &holdings)?;
         holdings.finish_pending()?;
         Ok(Self {
             holdings,

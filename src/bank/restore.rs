@@ -79,7 +79,7 @@ impl Bank {
             }
         })?;
         // Written last: a crash before this leaves no bank, rather than one that has forgotten.
-        location.write_marker(&id)?;
+        location.write_marker(&id, None)?;
         if let Some(recovery) = &options.recovery {
             Self::recover(location, recovery)?;
         }
@@ -129,7 +129,7 @@ fn rebuild(location: &Location, options: &RestoreOptions) -> Result<(Id, Restore
             .held
             .push("The backup's own log does not verify.".into());
     }
-    let later = newest(&options.logs, store, &log_key)?;
+    let later = newest(location, &options.logs, store, &log_key)?;
     holdings.write_as_operator(Action::Restore, |transaction| {
         match &later {
             Some(later) => restored.catch_up(transaction, later)?,
@@ -179,10 +179,10 @@ fn open_copies(location: &Location, options: &RestoreOptions) -> Result<Holdings
     };
     copy_database(&options.data, &location.data_file())?;
     copy_database(&options.keyring, &location.keyring_file())?;
-    let store = Store::open(&location.data_file()).map_err(unusable(&options.data, "data"))?;
+    let [data, keyring] = location.places(None);
+    let store = Store::open(&data).map_err(unusable(&options.data, "data"))?;
     let charter = store.charter().map_err(unusable(&options.data, "data"))?;
-    let keyring =
-        Keyring::open(&location.keyring_file()).map_err(unusable(&options.keyring, "keyring"))?;
+    let keyring = Keyring::open(&keyring).map_err(unusable(&options.keyring, "keyring"))?;
     if !keyring.belongs_to(&charter.id)? {
         return Err(Error::invalid("is not the keyring of this bank").in_file(&options.keyring));
     }
@@ -221,11 +221,16 @@ fn copy_database(from: &Path, to: &Path) -> Result<()> {
     copy(from, to)
 }
 
-fn newest(logs: &[PathBuf], backup: &Store, log_key: &PublicKey) -> Result<Option<Later>> {
+fn newest(
+    location: &Location,
+    logs: &[PathBuf],
+    backup: &Store,
+    log_key: &PublicKey,
+) -> Result<Option<Later>> {
     let mut newest: Option<Later> = None;
     for path in logs {
         let evidence: Box<dyn Evidence> = match path.is_dir() {
-            true => Box::new(Store::open(&path.join("data.sqlite"))?),
+            true => Box::new(data_of(path, location)?),
             false => Box::new(Bundle::open(path, Some(&log_key.to_string()))?),
         };
         let known = newest
@@ -235,6 +240,19 @@ fn newest(logs: &[PathBuf], backup: &Store, log_key: &PublicKey) -> Result<Optio
         newest = checked.map_err(|cause| cause.in_file(path))?.or(newest);
     }
     Ok(newest)
+}
+
+/// The data of the bank in `folder`, which may have lost everything but that one file.
+fn data_of(folder: &Path, restored: &Location) -> Result<Store> {
+    let old = Location {
+        folder: folder.into(),
+        ..restored.clone()
+    };
+    let [data, _] = match old.data_file().exists() || !old.holds_a_bank() {
+        true => old.places(None),
+        false => old.places_in(&old.read_marker()?)?,
+    };
+    Store::open(&data)
 }
 
 /// Nothing if the log is older than `known`, and an error if it does not continue it.

@@ -37,6 +37,7 @@ actions! {
     RecoverKeys = "recover-keys" in Administration, "use the recovery key";
     BackUp = "back-up" in Administration, "back up the bank";
     Restore = "restore" in Administration, "restore the bank from a backup";
+    Migrate = "migrate" in Administration, "move the bank to PostgreSQL";
     AcceptRisk = "accept-risk" in Administration, "accept the risk of an incomplete restore";
     Evaluate = "evaluate" in Administration, "measure the agents' accuracy";
     EstimateCalls = "estimate-calls" in Administration, "estimate calls to an endpoint";

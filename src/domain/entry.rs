@@ -80,6 +80,9 @@ pub struct Details {
     /// The reviewed protocol under which this was asked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub protocol: Option<Name>,
+    /// The worker that did this, on behalf of the account.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worker: Option<Name>,
     /// The index of the entry that began what this one ends.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub concludes: Option<u64>,

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use agentbank_audit::LogKey;
 
-use super::Policy;
-use crate::domain::{Digest, Id};
+use super::{Permit, Policy};
+use crate::domain::{Digest, Id, Name};
 use crate::enclave::{Keyed, Unlock};
 use crate::store::{Charter, Keyring, Store, Transaction};
-use crate::vault::{KeyFile, KeyFolder, Passphrase};
+use crate::vault::{ErrandKey, KeyFile, KeyFolder, Passphrase};
 use crate::{Error, Result};
 
 pub(crate) struct Holdings {
@@ -19,6 +19,8 @@ pub(crate) struct Holdings {
     pub keys: KeyFolder,
     pub passphrase: Passphrase,
     pub charter: Charter,
+    /// The name that this process gives in the log, if it is a worker.
+    pub worker: Option<Name>,
     log_key: LogKey,
     /// The bank key that this session's latest enclave holds.
     pub(super) unlocked: Cell<Option<Digest>>,
@@ -50,6 +52,7 @@ impl Holdings {
             keys,
             passphrase,
             charter,
+            worker: None,
             log_key,
             unlocked: Cell::new(None),
             parsed_policy: Cell::new(None),
@@ -103,6 +106,10 @@ impl Holdings {
         Ok(self.log_key.sign_note(text)?)
     }
 
+    pub(crate) fn errand_key(&self) -> ErrandKey {
+        ErrandKey::from(&self.log_key)
+    }
+
     /// What an enclave needs in order to hold this bank's keys.
     pub(super) fn unlock(&self, policy: Digest) -> Result<Unlock> {
         self.finish_rotation()?;
@@ -113,6 +120,15 @@ impl Holdings {
             wrapping,
             policy,
         })
+    }
+
+    /// For the middle of a workflow that logs its own beginning and end.
+    pub(crate) fn write_unlogged<T>(
+        &self,
+        _permit: &Permit,
+        change: impl FnOnce(&Transaction) -> Result<T>,
+    ) -> Result<T> {
+        self.write(change)
     }
 
     pub(super) fn write<T>(&self, change: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {

@@ -7,7 +7,7 @@ use agentbank_inference::{DEFAULT_NER, ModelSource};
 use super::plan::{SIMULATED, UNSANDBOXED};
 use super::query::Admitted;
 use super::survey::Survey;
-use super::{Gate, Permit, signing};
+use super::{Gate, Permit, Work, signing};
 use crate::domain::{
     Action, Details, IndividualAnswers, Outcome, Progress, Query, ReleaseMethod, Request,
     RequestStatus, Scope, today,
@@ -119,7 +119,10 @@ impl Gate<'_> {
             .unwrap_or_else(|| ModelSource::hub(DEFAULT_NER))
             .locate()?;
         let mut survey = Survey::prepare(self, permit, plan, Some(&name_model))?;
-        survey.ask_everyone(progress)?;
+        let query = request
+            .query()
+            .ok_or_else(|| Error::failed("the request holds no query"))?;
+        survey.ask_everyone(Work::answer(query, plan), progress)?;
         let screening = Screening {
             request: request.id.clone(),
             task: plan.task.clone(),

@@ -4,6 +4,7 @@ mod access;
 mod accuracy;
 mod broker;
 mod budget;
+mod crew;
 mod design;
 mod dry_run;
 mod effects;
@@ -30,6 +31,7 @@ use jiff::Timestamp;
 
 pub(crate) use broker::Broker;
 pub use budget::Allowance;
+pub(crate) use crew::{Crew, Order, Remarks, Work};
 pub use dry_run::{DryRun, ExpectedError};
 pub(crate) use holdings::Holdings;
 pub use policy::{Policy, Tested};
@@ -203,7 +205,10 @@ impl<'a> Gate<'a> {
         let account = Some(&self.account);
         Entry {
             rules: permit.rules.clone(),
-            details,
+            details: Details {
+                worker: self.holdings.worker.clone(),
+                ..details
+            },
             ..entry(transaction, account, &self.policy, permit.action, outcome)
         }
     }

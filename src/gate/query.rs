@@ -3,7 +3,7 @@
 use super::plan::{Plan, Protected};
 use super::ruling::{Ruling, Situation, Verdict};
 use super::survey::Survey;
-use super::{Gate, Permit, signing};
+use super::{Gate, Permit, Work, signing};
 use crate::domain::{
     Action, Details, Digest, Id, Outcome, Progress, Query, Release, ReleaseMethod, Request,
     RequestStatus,
@@ -34,8 +34,9 @@ impl Gate<'_> {
                 "individual answers are not a release of tables",
             ));
         }
-        self.release(&self.admit(query)?, query.fresh, |survey| {
-            survey.ask_everyone(progress)
+        let admitted = self.admit(query)?;
+        self.release(&admitted, query.fresh, |survey| {
+            survey.ask_everyone(Work::answer(query, &admitted.plan), progress)
         })
     }
 

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use agentbank_inference::ModelFiles;
 
 use super::plan::Plan;
-use super::{Broker, Gate, Permit};
+use super::{Broker, Crew, Gate, Permit, Work};
 use crate::Result;
 use crate::domain::{Action, Details, Digest, Id, Model, Outcome, Progress, Scope, Silent, today};
 use crate::enclave::jobs::{Answering, BeginTally, Count, Respondent, ToCount};
@@ -80,27 +80,58 @@ impl<'a> Survey<'a> {
         })
     }
 
-    pub(super) fn ask_everyone(&mut self, progress: &dyn Progress) -> Result<()> {
+    pub(super) fn ask_everyone(&mut self, work: Work, progress: &dyn Progress) -> Result<()> {
         let progress = if self.is_repeat { &Silent } else { progress };
         // Progress would give away how many participants there are.
         let may_count = self.gate.would_permit(Action::CountParticipants);
-        let mut unanswered = Vec::new();
-        for members in self.members()?.chunks(COUNTED_TOGETHER) {
-            unanswered.extend(self.count(members, false)?);
-        }
+        let unanswered = self.count_answered(&self.members()?)?;
         progress.begin(
             "Asking the agents",
             may_count.then_some(unanswered.len() as u64),
         );
+        let progress = if may_count { progress } else { &Silent };
+        let by_id: HashMap<_, _> = unanswered.iter().map(|it| (&it.0.id, it)).collect();
+        let members =
+            |ids: &[Id]| -> Vec<Member> { ids.iter().map(|id| by_id[id].clone()).collect() };
+        let crew = Crew::new(self.gate, self.permit, work, &self.answering.setup.files());
+        let ids = unanswered.iter().map(|it| it.0.id.clone()).collect();
         // Each may have only one call to make, and the endpoint is to be kept busy.
-        for members in unanswered.chunks(ASKED_TOGETHER.max(self.broker.concurrency())) {
-            self.ask(&self.still_consenting(members)?)?;
-            self.count(members, true)?;
-            if may_count {
-                progress.advance(members.len() as u64);
-            }
+        let batch = ASKED_TOGETHER.max(self.broker.concurrency());
+        let theirs = crew.divide(ids, batch, progress, |ids| {
+            self.ask_and_count(&members(ids))
+        })?;
+        // An agent that gave a worker no answer is asked once more.
+        let left = self.count_answered(&members(&Vec::from_iter(theirs.into_keys())))?;
+        (left.chunks(batch)).try_for_each(|members| self.ask_and_count(members))
+    }
+
+    /// A worker's part: stores one participant's answers, and counts nothing.
+    pub(super) fn ask_one(&mut self, id: &Id) -> Result<bool> {
+        let store = &self.gate.holdings.store;
+        let participant = store.participant(id)?.filter(|it| self.consents(it));
+        let agent = store.item(id, ItemKind::Agent, &self.slot)?;
+        match participant.zip(agent.map(|agent| agent.digest())) {
+            Some(member) => self.ask(&[member]).map(|()| true),
+            None => Ok(false),
         }
-        Ok(())
+    }
+
+    pub(super) fn models(&self) -> Vec<ModelFiles> {
+        self.answering.setup.files().into_iter().cloned().collect()
+    }
+
+    /// Counts those who have answered, and returns the others.
+    fn count_answered(&mut self, members: &[Member]) -> Result<Vec<Member>> {
+        let mut unanswered = Vec::new();
+        for members in members.chunks(COUNTED_TOGETHER) {
+            unanswered.extend(self.count(members, false)?);
+        }
+        Ok(unanswered)
+    }
+
+    fn ask_and_count(&mut self, members: &[Member]) -> Result<()> {
+        self.ask(&self.still_consenting(members)?)?;
+        self.count(members, true).map(drop)
     }
 
     pub(super) fn members(&self) -> Result<Vec<Member>> {

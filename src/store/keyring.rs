@@ -7,23 +7,23 @@ use std::path::Path;
 
 use super::Transaction;
 use super::bulk::{Among, among};
-use super::database::{Database, Schema, values};
+use super::database::{Database, Place, Schema, values};
 use crate::domain::Id;
 use crate::vault::{Wrapped, Wrapping};
 use crate::{Error, Result};
 
-const SCHEMA: Schema = &[include_str!(
+pub(super) const SCHEMA: Schema = &[include_str!(
     "../../schemas/migrations/keyring/0001_keyring.sql"
 )];
 
 pub(crate) struct Keyring {
-    db: Database,
+    pub(super) db: Database,
 }
 
 impl Keyring {
-    pub(crate) fn create(file: &Path, bank: &Id, wrapping: &Wrapping) -> Result<Self> {
+    pub(crate) fn create(place: &Place, bank: &Id, wrapping: &Wrapping) -> Result<Self> {
         let keyring = Self {
-            db: Database::create(file, SCHEMA)?,
+            db: Database::create(place, SCHEMA)?,
         };
         keyring.db.exclusively(|| {
             keyring
@@ -34,9 +34,9 @@ impl Keyring {
         Ok(keyring)
     }
 
-    pub(crate) fn open(file: &Path) -> Result<Self> {
+    pub(crate) fn open(place: &Place) -> Result<Self> {
         Ok(Self {
-            db: Database::open(file, SCHEMA)?,
+            db: Database::open(place, SCHEMA)?,
         })
     }
 
@@ -45,8 +45,11 @@ impl Keyring {
     }
 
     pub(crate) fn belongs_to(&self, bank: &Id) -> Result<bool> {
-        let owner = self.db.text("SELECT id FROM bank", values![])?;
-        Ok(owner.as_deref() == Some(bank.as_str()))
+        Ok(self.owner()?.as_deref() == Some(bank.as_str()))
+    }
+
+    pub(super) fn owner(&self) -> Result<Option<String>> {
+        self.db.text("SELECT id FROM bank", values![])
     }
 
     pub(crate) fn wrapping(&self) -> Result<Wrapping> {
@@ -118,7 +121,7 @@ impl Keyring {
         self.db.ids("SELECT participant FROM destroyed_keys")
     }
 
-    /// When this returns, no byte of the keyring's files holds these keys. It can be repeated.
+    /// When this returns, no byte of the keyring's tables holds these keys. It can be repeated.
     pub(crate) fn destroy(&self, _held: &Transaction, participants: &BTreeSet<Id>) -> Result<()> {
         let for_each = |sql| {
             self.db.exclusively(|| {
@@ -170,7 +173,7 @@ impl Keyring {
         )
     }
 
-    fn change_and_scrub(&self, sql: &'static str) -> Result<()> {
+    pub(super) fn change_and_scrub(&self, sql: &'static str) -> Result<()> {
         self.db.exclusively(|| self.db.script(sql))?;
         self.db.scrub()
     }

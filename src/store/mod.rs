@@ -11,7 +11,9 @@ mod items;
 mod keyring;
 mod ledger;
 mod log;
+mod moving;
 mod participants;
+mod queue;
 mod requests;
 mod settings;
 mod terms;
@@ -27,11 +29,13 @@ use serde::de::DeserializeOwned;
 
 pub(crate) use books::Books;
 pub(crate) use catalogue::Population;
+pub(crate) use database::Place;
 use database::{Database, Schema};
 pub(crate) use keyring::Keyring;
 pub(crate) use ledger::Charge;
 pub(crate) use log::{Note, Order};
 pub(crate) use participants::{Participant, Stage};
+pub(crate) use queue::{Delivery, Ended, Job};
 pub(crate) use requests::no_request;
 pub(crate) use settings::Charter;
 pub(crate) use tokens::StoredToken;
@@ -53,15 +57,15 @@ pub(crate) struct Transaction<'a> {
 }
 
 impl Store {
-    pub(crate) fn create(file: &Path) -> Result<Self> {
+    pub(crate) fn create(place: &Place) -> Result<Self> {
         Ok(Self {
-            db: Database::create(file, SCHEMA)?,
+            db: Database::create(place, SCHEMA)?,
         })
     }
 
-    pub(crate) fn open(file: &Path) -> Result<Self> {
+    pub(crate) fn open(place: &Place) -> Result<Self> {
         Ok(Self {
-            db: Database::open(file, SCHEMA)?,
+            db: Database::open(place, SCHEMA)?,
         })
     }
 
@@ -71,8 +75,10 @@ impl Store {
         log_key: &LogKey,
         change: impl FnOnce(&Transaction) -> Result<T>,
     ) -> Result<T> {
-        self.db
-            .exclusively(|| self.extend(self.signed_tree(log_key)?, log_key, change))
+        self.db.exclusively(|| {
+            self.check_not_moved()?;
+            self.extend(self.signed_tree(log_key)?, log_key, change)
+        })
     }
 
     /// The write that begins the log of a new bank.

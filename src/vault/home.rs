@@ -9,13 +9,15 @@ use zeroize::Zeroizing;
 
 use super::NewKey;
 use super::passphrase::is_protected;
-use crate::domain::Id;
+use crate::domain::{Databases, Id};
 use crate::error::Context;
 use crate::fault::durable;
 use crate::{Error, Result};
 
 /// Begins the name of a file that is still being written.
 const PARTIAL: &str = ".partial-";
+
+const PASSWORD_FILES: [&str; 2] = ["data.password", "keyring.password"];
 
 pub(crate) struct KeyFolder(PathBuf);
 
@@ -52,6 +54,32 @@ impl KeyFolder {
 
     pub(crate) fn token(&self) -> Result<Zeroizing<String>> {
         read_secret(&self.token_file())
+    }
+
+    /// Keeps the passwords that came in these addresses, since `bank.toml` holds none.
+    pub(crate) fn keep_passwords(&self, databases: &Databases) -> Result<()> {
+        let urls = [&databases.data, &databases.keyring];
+        for (name, url) in PASSWORD_FILES.into_iter().zip(urls) {
+            let file = self.0.join(name);
+            match url.password() {
+                Some(password) => write_private(&file, password)?,
+                None if file.exists() => fs::remove_file(&file).context(file.display())?,
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn with_passwords(&self, databases: Databases) -> Result<Databases> {
+        let [data, keyring] = PASSWORD_FILES.map(|name| {
+            let file = Some(self.0.join(name)).filter(|file| file.exists());
+            let line = file.map(|file| read_secret(&file)).transpose()?;
+            Ok::<_, Error>(line.map(|line| line.trim_end_matches(['\r', '\n']).to_owned().into()))
+        });
+        Ok(Databases {
+            data: databases.data.or_password(data?),
+            keyring: databases.keyring.or_password(keyring?),
+        })
     }
 
     pub(crate) fn has_passphrase(&self) -> bool {

@@ -87,11 +87,11 @@ fn a_log_that_is_validly_signed_must_also_add_up() {
     site.ok("query work");
     site.ok("withdraw p1 --yes");
     site.ok("audit verify");
-    let sound = site.read("bank/data.sqlite");
+    let sound = site.save("data");
     let fails = |cause: &str| {
         site.run("audit verify")
             .stops(1, &["does not add up", cause]);
-        site.write("bank/data.sqlite", &sound);
+        site.put_back(&sound);
     };
 
     for (sql, cause) in [
@@ -276,7 +276,7 @@ fn a_reviewed_release_needs_its_approvals_and_related_approvers_are_flagged() {
         release
     );
 
-    let sound = site.read("bank/data.sqlite");
+    let sound = site.save("data");
     type Forgery = fn(&mut Vec<Value>);
     let forgeries: [(Forgery, &str); 3] = [
         (
@@ -299,6 +299,6 @@ fn a_reviewed_release_needs_its_approvals_and_related_approvers_are_flagged() {
     for (forgery, cause) in forgeries {
         forge(&site, forgery);
         site.run("audit verify").stops(1, &[cause]);
-        site.write("bank/data.sqlite", &sound);
+        site.put_back(&sound);
     }
 }

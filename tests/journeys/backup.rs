@@ -111,7 +111,8 @@ fn a_wrong_file_is_named_and_restores_nothing() {
     let (site, other) = (Site::with_bank(), Site::with_bank());
     site.ok("backup data --keyring keyring");
     site.run("backup data").stops(1, &["exists already"]);
-    site.write("strange-keyring", other.read("bank/keyring.sqlite"));
+    other.ok("backup --keyring keyring");
+    site.write("strange-keyring", other.read("keyring"));
     site.write("strange-log", other.ok("audit export"));
     site.write("cut", &site.read("data")[..5_000]);
     for (arguments, cause) in [

@@ -1,7 +1,5 @@
 //! Tampering with the log shows.
 
-use std::fs;
-
 use crate::site::Site;
 
 #[test]
@@ -30,7 +28,7 @@ fn changing_removing_or_reordering_an_entry_fails_verification() {
 #[test]
 fn a_rollback_shows_against_a_kept_checkpoint() {
     let site = Site::with_bank();
-    let old = fs::read(site.path("bank/data.sqlite")).unwrap();
+    let old = site.save("data");
     site.token("rae", "researcher");
     site.write("kept.txt", site.ok("audit checkpoint"));
     assert!(
@@ -39,7 +37,7 @@ fn a_rollback_shows_against_a_kept_checkpoint() {
             .contains("no earlier checkpoint")
     );
 
-    site.write("bank/data.sqlite", old);
+    site.put_back(&old);
     for name in ["a", "b", "c"] {
         site.token(name, "auditor");
     }
@@ -52,10 +50,11 @@ fn a_rollback_shows_against_a_kept_checkpoint() {
 fn an_action_whose_entry_cannot_be_written_does_not_happen() {
     let site = Site::with_bank();
     let before = site.state();
-    site.sql(
-        "data",
-        "CREATE TRIGGER stuck BEFORE INSERT ON log BEGIN SELECT RAISE(FAIL, 'stuck'); END",
-    );
+    let jam = match site.server() {
+        Some(_) => "ALTER TABLE log ADD CONSTRAINT stuck CHECK (false) NOT VALID",
+        None => "CREATE TRIGGER stuck BEFORE INSERT ON log BEGIN SELECT RAISE(FAIL, 'stuck'); END",
+    };
+    site.sql("data", jam);
     assert_eq!(
         site.run("user add rae --role researcher")
             .stops(1, &["stuck"])

@@ -42,7 +42,10 @@ fn planted_names_are_in_no_byte_that_the_bank_writes() {
     for folder in ["bank", "tmp", "home"] {
         written += &everything_under(&site.path(folder));
     }
-    assert!(written.contains("sqlite format 3") && written.contains("where do you work"));
+    for database in ["data", "keyring"] {
+        written += &String::from_utf8_lossy(&site.stored_bytes(database)).to_lowercase();
+    }
+    assert!(written.contains("age-encryption.org") && written.contains("where do you work"));
     for word in PLANTED {
         assert!(!written.contains(word), "{word} was written in the clear");
     }

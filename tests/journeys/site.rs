@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
-use sqlx::{AssertSqlSafe, Connection, SqliteConnection};
 use tempfile::TempDir;
+
+use crate::databases::Postgres;
 
 pub const CODEBOOK: &str = "[attributes.cohort]\nvalues = ['teacher', 'nurse', 'pilot']\n";
 
@@ -39,6 +40,8 @@ pub const PEOPLE: [(&str, &str, &str); 3] = [
 
 pub struct Site {
     folder: TempDir,
+    /// Where `init` makes the bank, if not in SQLite.
+    pub postgres: Option<Postgres>,
 }
 
 #[derive(Debug)]
@@ -49,9 +52,15 @@ pub struct Run {
 }
 
 impl Site {
+    /// Its bank will be in PostgreSQL if the tests were given a server.
     pub fn new() -> Self {
+        Self::on(Postgres::if_given())
+    }
+
+    pub fn on(postgres: Option<Postgres>) -> Self {
         let site = Self {
             folder: TempDir::new().unwrap(),
+            postgres,
         };
         fs::create_dir(site.path("tmp")).unwrap();
         site.write("codebook.toml", CODEBOOK);
@@ -132,6 +141,12 @@ impl Site {
             .env("TMPDIR", self.path("tmp"))
             .env_remove("AGENTBANK_BANK")
             .env_remove("AGENTBANK_TOKEN");
+        if let Some(postgres) = &self.postgres
+            && line.starts_with("init")
+            && !line.contains("--bank")
+        {
+            command.args(postgres.flags().split_whitespace());
+        }
         command
     }
 
@@ -171,29 +186,6 @@ impl Site {
             .unwrap()
             .path()
             .join(name)
-    }
-
-    /// Runs SQL behind the bank's back, and returns the first column of each row as text.
-    pub fn sql(&self, database: &str, sql: &str) -> Vec<String> {
-        let url = format!(
-            "sqlite:{}",
-            self.path(&format!("bank/{database}.sqlite")).display()
-        );
-        tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()
-            .unwrap()
-            .block_on(async {
-                let mut connection = SqliteConnection::connect(&url).await.unwrap();
-                let rows = sqlx::raw_sql(AssertSqlSafe(sql))
-                    .fetch_all(&mut connection)
-                    .await
-                    .unwrap();
-                connection.close().await.unwrap();
-                rows.iter()
-                    .map(|row| sqlx::Row::get_unchecked(row, 0))
-                    .collect()
-            })
     }
 
     /// Everything that the bank stores, but for its log.

@@ -1,7 +1,6 @@
 //! Withdrawal, narrowing and expiry.
 
 use std::collections::HashSet;
-use std::fs;
 
 use crate::site::Site;
 
@@ -33,12 +32,7 @@ fn no_byte_of_the_keyring_or_its_wal_holds_a_withdrawn_key() {
         // Past the header that every age file shares.
         let pieces: HashSet<&[u8]> = key[64..].chunks_exact(32).collect();
         let traces = || {
-            let bytes = [
-                site.read("bank/keyring.sqlite"),
-                site.read("bank/keyring.sqlite-wal"),
-            ]
-            .concat();
-            bytes
+            site.stored_bytes("keyring")
                 .windows(32)
                 .filter(|window| pieces.contains(window))
                 .count()
@@ -99,10 +93,10 @@ fn a_withdrawal_erases_everything_and_its_receipt_says_what_it_could_not() {
 fn an_older_copy_of_either_database_does_not_bring_anyone_back() {
     let site = Site::with_sealed();
     let id = site.id_of("p2");
-    let [data, keyring] = ["data", "keyring"].map(|name| site.read(&format!("bank/{name}.sqlite")));
+    let copies = ["keyring", "data"].map(|name| site.save(name));
     site.ok("withdraw p2 --yes");
-    for (file, older) in [("bank/keyring.sqlite", keyring), ("bank/data.sqlite", data)] {
-        fs::write(site.path(file), older).unwrap();
+    for older in copies {
+        site.put_back(&older);
         site.run("consent show p2").stops(3, &["withdrawn"]);
         assert!(!site.state().concat().contains(&id));
     }

@@ -4,6 +4,7 @@
     unshare --map-root-user --mount tests/outside/crashes.py PROGRAM [SEED]
 
 PROGRAM must be a debug build, since only that has AGENTBANK_FAULT. The interviews are invented.
+With AGENTBANK_TEST_POSTGRES, the bank is on that server, and no disk is filled.
 A kill does not lose the system's cache, so this tests crashes of the program and not power cuts.
 """
 
@@ -13,7 +14,6 @@ import math
 import os
 import random
 import shutil
-import sqlite3
 import struct
 import subprocess
 import sys
@@ -21,11 +21,14 @@ import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-KILLS_EACH = 40
+from storage import Postgres, Sqlite
+
+ON_POSTGRES = "AGENTBANK_TEST_POSTGRES" in os.environ
+KILLS_EACH = 12 if ON_POSTGRES else 40
 PROGRAM = Path(sys.argv[1]).resolve()
 SEED = int(sys.argv[2]) if len(sys.argv) > 2 else 1
 COMMANDS = {
@@ -46,8 +49,8 @@ options = ['school', 'hospital']
 class Site:
     """A bank and its keys."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, storage: Sqlite | Postgres) -> None:
+        self.folder, self.storage = folder, storage
 
     def start(self, line: str, fault: str = "") -> "subprocess.Popen[str]":
         variables = {k: v for k, v in os.environ.items() if not k.startswith("AGENTBANK_")}
@@ -68,16 +71,11 @@ class Site:
         return json.loads(out)
 
     def await_first_write(self, process: "subprocess.Popen[str]") -> None:
-        logs = [self.folder / f"bank/{name}.sqlite-wal" for name in ["data", "keyring"]]
-        while process.poll() is None:
-            with suppress(FileNotFoundError):
-                if any(log.stat().st_size for log in logs):
-                    return
+        while process.poll() is None and not self.storage.has_written():
             time.sleep(0.001)
 
     def column(self, sql: str, database: str = "data") -> set[Any]:
-        with closing(sqlite3.connect(self.folder / f"bank/{database}.sqlite")) as connection:
-            return {row[0] for row in connection.execute(sql)}
+        return {row[0] for row in self.storage.rows(sql, database)}
 
     def state(self) -> dict[str, set[Any]]:
         return {
@@ -98,10 +96,10 @@ class Trial:
 
     def __init__(self, work: Path) -> None:
         self.work = work
-        self.origin = Site(work / "origin")
+        self.origin = Site(work / "origin", Postgres() if ON_POSTGRES else Sqlite(work / "origin"))
         prepare(work, self.origin)
         self.before = self.origin.state()
-        self.wrapped = self.origin.column("SELECT participant || hex(wrapped) FROM participant_keys", "keyring")
+        self.wrapped = self.origin.storage.rows("SELECT participant, wrapped FROM participant_keys", "keyring")
 
     @contextmanager
     def site(self, label: str, disk_bytes: int = 0) -> Iterator[Site]:
@@ -110,7 +108,9 @@ class Trial:
             subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={disk_bytes}", "none", folder], check=True)
         try:
             shutil.copytree(self.origin.folder, folder, dirs_exist_ok=True)
-            yield Site(folder)
+            storage = self.origin.storage.copied_to(folder)
+            yield Site(folder, storage)
+            storage.remove()
         except AssertionError as error:
             raise AssertionError(f"{label}: {error}") from error
         finally:
@@ -134,10 +134,10 @@ class Trial:
         assert not list(site.folder.glob("home/banks/*/*.next")), "a rotation left its files"
 
         rotated = now["bank key"] != before["bank key"]
-        keyring = b"".join(file.read_bytes() for file in site.folder.glob("bank/keyring*"))
-        for row in self.wrapped:
-            gone = rotated or row[:20] in now["erased"]
-            assert (bytes.fromhex(row[20:])[200:232] not in keyring) == gone, "wrong keys on disk"
+        keyring = site.storage.keyring_bytes()
+        for participant, wrapped in self.wrapped:
+            gone = rotated or participant in now["erased"]
+            assert (wrapped[200:232] not in keyring) == gone, "wrong keys on disk"
         if printed:
             assert {
                 "ingest": len(now["participants"]) == len(before["participants"]) + 2,
@@ -225,7 +225,7 @@ def prepare(work: Path, site: Site) -> None:
     write_tiny_model(work / "tiny")
     site.folder.mkdir()
     for line in [
-        "init",
+        f"init {site.storage.init_flags()}",
         "ingest ../first --consent aggregate",
         "deidentify",
         "approve p1 p2",
@@ -237,8 +237,7 @@ def prepare(work: Path, site: Site) -> None:
     ]:
         site.ok(line)
     # So that the query has answers to store.
-    with closing(sqlite3.connect(site.folder / "bank/data.sqlite")) as bank, bank:
-        bank.execute("DELETE FROM items WHERE kind = 'answers'")
+    site.storage.rows("DELETE FROM items WHERE kind = 'answers'", "data")
     (work / "kept").write_text(site.ok("audit verify")["checkpoint"])
 
 
@@ -272,17 +271,17 @@ def main() -> None:
                 pool.submit(trial.break_each_write, name, "before"),
                 pool.submit(trial.break_each_write, name, "after"),
                 pool.submit(trial.kill, name),
-                pool.submit(trial.fill_disk, name),
             ]
+            + ([] if ON_POSTGRES else [pool.submit(trial.fill_disk, name)])
             for name in COMMANDS
         }
         try:
             for name, futures in jobs.items():
-                writes, again, late, full = (future.result() for future in futures)
+                writes, again, late, *full = (future.result() for future in futures)
                 assert writes == again and late > 0, (name, writes, again, late)
                 print(
                     f"{name}: {writes} writes broken before and after; {KILLS_EACH} kills, "
-                    f"{late} of them after its first commit; {full} full disks",
+                    f"{late} of them after its first commit; {sum(full)} full disks",
                     flush=True,
                 )
         finally:

@@ -155,14 +155,14 @@ impl<'a> Sense<'a> {
 
     /// Decides again, with the role that the log gave the account.
     fn check_permit(&mut self, entry: &Entry) -> Check {
-        use Action::{Init, RecoverKeys, Restore, Withdraw};
+        use Action::{Init, Migrate, RecoverKeys, Restore, Withdraw};
         let policy = self.policies.get(&entry.policy);
         let policy = policy.ok_or("names a policy that the bank does not hold")?;
         if entry.outcome == Outcome::Refused || entry.action == Init {
             return Ok(());
         }
         let Some(name) = &entry.account else {
-            let by_operator = matches!(entry.action, RecoverKeys | Restore | Withdraw);
+            let by_operator = matches!(entry.action, Migrate | RecoverKeys | Restore | Withdraw);
             return require(by_operator, "was done by no account");
         };
         let decision = (entry.policy, name.clone(), entry.action);

@@ -25,6 +25,8 @@ pub struct Init {
     /// Put a passphrase on the bank key, from the terminal or AGENTBANK_NEW_PASSPHRASE
     #[arg(long)]
     passphrase: bool,
+    #[command(flatten)]
+    postgres: super::migrate::Postgres,
 }
 
 impl Init {
@@ -39,6 +41,7 @@ impl Init {
         options.steward = self.steward;
         options.unsandboxed = self.unsandboxed;
         options.passphrase = self.passphrase.then(super::key::new_passphrase);
+        options.postgres = self.postgres.databases()?;
         let created = Bank::init(location, &options)?;
         out.result(&created, || {
             format!(

@@ -12,6 +12,7 @@ mod fresh_file;
 mod init;
 mod key;
 mod manual;
+mod migrate;
 mod model;
 mod output;
 mod policy;
@@ -27,6 +28,7 @@ mod status;
 mod task;
 mod token;
 mod user;
+mod worker;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -137,6 +139,8 @@ enum Command {
     Backup(backup::Backup),
     /// Make a bank from backups, and reconcile it with the newest log
     Restore(backup::Restore),
+    /// Move a bank from SQLite to PostgreSQL
+    Migrate(migrate::Migrate),
     /// Open every sealed item, and name any that is damaged or swapped
     Check,
     /// Read, verify, export and report on the log
@@ -144,6 +148,8 @@ enum Command {
     Audit(audit::Audit),
     /// Serve the web app and its API
     Serve(serve::Serve),
+    /// Take de-identifying, building and answering off a bank in PostgreSQL
+    Worker(worker::Worker),
     /// Print a one-time link that signs an account in to the web app
     Invite(serve::Invite),
     /// Try the sandbox on this machine
@@ -200,9 +206,11 @@ fn dispatch(command: Command, globals: &Globals) -> Result<()> {
         Command::Key(command) => command.run(globals, out),
         Command::Backup(command) => globals.signed_in(|session| command.run(session, out)),
         Command::Restore(command) => command.run(globals, out),
+        Command::Migrate(command) => command.run(globals, out),
         Command::Check => globals.signed_in(|session| custody::check(session, out)),
         Command::Audit(command) => command.run(globals, out),
         Command::Serve(command) => command.run(globals.location()?),
+        Command::Worker(command) => command.run(&globals.location()?),
         Command::Invite(command) => globals.signed_in(|session| command.run(session, out)),
         Command::Doctor => doctor::run(out),
         Command::Completions(command) => command.run(),

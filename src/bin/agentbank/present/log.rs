@@ -103,6 +103,12 @@ fn about(details: &Details) -> String {
             .concludes
             .map(|index| format!("begun in entry {index}")),
     );
+    about.extend(
+        details
+            .worker
+            .as_ref()
+            .map(|name| format!("on worker {name}")),
+    );
     about.extend(details.held.then(|| "queries held".into()));
     if about.is_empty() {
         String::new()

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Runs the tests of the store, the gate, crashes and concurrency again on a real PostgreSQL, and
+# then those of migration and workers.
+set -euo pipefail
+
+PGDATA=$(mktemp -d)/data
+export PGDATA
+# These tests kill programs and not the machine, so nothing needs to reach the disk. Fifty
+# simultaneous queries take two connections each.
+AGENTBANK_TEST_POSTGRES=$(tests/outside/postgres.sh start fsync=off max_connections=300)
+export AGENTBANK_TEST_POSTGRES
+trap 'tests/outside/postgres.sh stop; rm -r "$(dirname "$PGDATA")"' EXIT
+
+# What is left out makes no bank, or spends its time in models.
+cargo test --locked --test journeys -- --skip demo:: --skip engines:: --skip redact:: --skip surveys::
+# One at a time, since one of them restarts the server.
+cargo test --locked --test journeys -- --ignored --test-threads=1 postgres:: workers::
+bash .ci/checks/crashes.sh
