@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Takes a study through the web app in Chromium. Screenshots go to target/ci/screenshots.
+# Takes a study through the web app in Chromium, and signs in through an OpenID Connect provider.
+# Screenshots go to target/ci/screenshots.
 set -euo pipefail
 
 if ! command -v chromium >/dev/null || ! command -v npm >/dev/null; then
@@ -12,4 +13,6 @@ if ! command -v chromium >/dev/null || ! command -v npm >/dev/null; then
 fi
 
 npm ci --silent --prefix tests/browser
-CHROMIUM=$(command -v chromium) node tests/browser/journey.js target/ci/screenshots
+for journey in journey sso; do
+    CHROMIUM=$(command -v chromium) node "tests/browser/$journey.js" target/ci/screenshots
+done

@@ -11,6 +11,7 @@ use crate::store::Transaction;
 use crate::{Error, Result};
 
 /// Shown once. The bank keeps only its digest.
+#[derive(serde::Deserialize)]
 pub struct Token(Zeroizing<String>);
 
 impl Token {

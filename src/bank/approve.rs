@@ -9,7 +9,8 @@ use crate::store::{Participant, Stage};
 use crate::vault::ItemKind;
 use crate::{Error, Result};
 
-#[derive(Default)]
+#[derive(Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Selection {
     /// By the roster's codes.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Session;
 use crate::domain::{Details, Id, Outcome, Progress, Silent, today};
@@ -16,7 +16,7 @@ use crate::{Error, Result};
 const BATCH: usize = 16;
 
 /// One file or participant that a job could not finish. The others went on.
-#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Problem {
     /// A file's path, or a participant's id.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use agentbank_inference::{DEFAULT_EMBEDDER, ModelSource};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::batch::{PerParticipant, Shareable};
 use super::catalogue::{locate, pinned};
@@ -33,7 +33,7 @@ pub struct BuildOptions {
     pub embedder: Option<ModelSource>,
 }
 
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Built {
     pub model: Name,

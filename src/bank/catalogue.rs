@@ -1,7 +1,7 @@
 //! What a bank offers: its tasks, models and past releases.
 
 use agentbank_inference::{ModelFiles, ModelSource};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Allowance, Session};
 use crate::domain::{
@@ -10,7 +10,7 @@ use crate::domain::{
 use crate::error::Context;
 use crate::{Error, Result};
 
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Catalogue {
     pub tasks: Vec<Task>,

@@ -30,7 +30,7 @@ pub struct DeidentifyOptions {
     pub again: bool,
 }
 
-#[derive(Debug, Default, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Deidentified {
     /// New or changed.

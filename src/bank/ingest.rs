@@ -1,6 +1,6 @@
 //! Sealing transcripts, surveys and imported agents into the bank.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::batch::changed_meanwhile;
 use super::intake::{Intake, Person};
@@ -18,7 +18,7 @@ const BATCH: usize = 64;
 /// Keeps memory flat however large the files are.
 const BATCH_BYTES: usize = 64 << 20;
 
-#[derive(Debug, Default, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Ingested {
     pub new_participants: usize,

@@ -12,7 +12,7 @@ use crate::{Error, Result};
 
 const LARGEST_PAGE: usize = 10_000;
 
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct LoggedEntry {
     #[serde(flatten)]
@@ -23,7 +23,7 @@ pub struct LoggedEntry {
 }
 
 /// An entry is shown if it meets everything that is set.
-#[derive(Debug, Clone, Default, Deserialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct LogFilter {
@@ -41,7 +41,7 @@ pub struct LogFilter {
     pub to: Option<Date>,
 }
 
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct LogPage {
     /// Newest first.

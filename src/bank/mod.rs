@@ -17,6 +17,7 @@ mod evaluate;
 mod export;
 mod folder;
 mod held_out;
+mod identities;
 mod ingest;
 mod init;
 mod intake;
@@ -62,6 +63,7 @@ pub use doctor::{Check, Diagnosis, diagnose};
 pub use evaluate::{EvaluateOptions, Evaluated};
 pub use export::{ExportReport, Exported, Mentions};
 pub use folder::Location;
+pub use identities::{Identity, IdentityLink};
 pub use ingest::Ingested;
 pub use init::{Created, InitOptions};
 pub use intake::Upload;
@@ -77,14 +79,14 @@ pub use restore::{RestoreOptions, Restored};
 pub use review::{Amendment, Enrolled, Review};
 pub use status::{Budget, Stages, Status};
 pub use tokens::TokenRecord;
-pub use visitors::Pass;
+pub use visitors::{Credential, Pass};
 pub use vitals::Vitals;
 pub use withdraw::{Erased, verify_erasure_receipt};
 pub use worker::StopWorker;
 
 pub use crate::gate::{
-    Allowance, Answered, DryRun, ExpectedError, Policy, Ruling, Situation, Tested, Verdict,
-    VerifiedRelease, verify_release,
+    Allowance, Answered, DryRun, ExpectedError, LongJob, Policy, Ruling, Situation, Tested,
+    Verdict, VerifiedRelease, verify_release,
 };
 pub use crate::vault::Passphrase;
 

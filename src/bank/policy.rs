@@ -1,6 +1,6 @@
 //! Reading and changing the bank's own rules. No change here touches the ledger.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Policy, Session, Situation, Verdict};
 use crate::domain::text::listed;
@@ -8,7 +8,7 @@ use crate::domain::{Action, Details, Digest, Outcome, Rho, Role, Subject};
 use crate::store::Charter;
 use crate::{Error, Result};
 
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct PolicyInForce {
     /// From 1, at `init`.

@@ -1,55 +1,60 @@
-//! Queries that survive a server's restart.
+//! Jobs that survive a server's restart.
 
-use super::{Bank, Session};
-use crate::domain::{Digest, Name, Query};
+use super::{Bank, Credential, LongJob, Session};
+use crate::domain::{Action, Name};
 use crate::gate::{Gate, Queued};
 use crate::{Error, ErrorKind, Result};
 
 impl Session<'_> {
-    /// Keeps a query under the name `job`, until [`Bank::run_queued`] has run it.
-    ///
-    /// A fresh query is refused: run a second time, it would be paid for a second time.
-    pub fn enqueue(&self, job: &str, token: &str, query: &Query) -> Result<()> {
-        let token = Digest::of(token.trim());
-        let owner = self.holdings.store.account_with_token(token)?;
-        if query.fresh || owner.as_ref() != Some(self.account()) {
+    /// Keeps work under the name `job`, until [`Bank::run_queued`] has run it.
+    pub fn enqueue(
+        &self,
+        job: &str,
+        Credential(credential): Credential,
+        work: LongJob,
+    ) -> Result<()> {
+        let owner = self.holdings.store.account_with_token(credential)?;
+        if owner.as_ref() != Some(self.account()) {
             return Err(Error::invalid(
-                "only a query that is not fresh can be queued, and under your own token",
+                "a job can be queued only under your own token",
             ));
         }
         self.gate.enqueue(Queued {
             job: job.to_owned(),
-            token,
-            query: query.clone(),
+            credential,
+            work,
+            began: None,
         })
     }
 }
 
 impl Bank {
-    /// Each job that has yet to end, with whose it is, oldest first.
-    pub fn queued(&self) -> Result<Vec<(String, Name)>> {
+    /// Each job that has yet to end, with what it does and whose it is, oldest first.
+    pub fn queued(&self) -> Result<Vec<(String, Action, Name)>> {
         let queued = self.holdings.queued()?.into_iter();
-        Ok(queued.map(|(it, owner)| (it.job, owner.name)).collect())
+        Ok(queued
+            .map(|(it, owner)| (it.job, it.work.action(), owner.name))
+            .collect())
     }
 
-    /// Gives `run` the query and its owner's session. However that ends, the query leaves the queue.
+    /// Gives `run` the work and its owner's session. However that ends, the job leaves the queue.
     pub fn run_queued<T>(
         &self,
         job: &str,
-        run: impl FnOnce(&Session, &Query) -> Result<T>,
+        run: impl FnOnce(&Session, LongJob) -> Result<T>,
     ) -> Result<T> {
         self.holdings.resume()?;
         let mut queued = self.holdings.queued()?.into_iter();
         let (queued, owner) = queued.find(|(it, _)| it.job == job).ok_or_else(|| {
             let cause =
-                "this query no longer waits: its token has ended, or another server has run it";
+                "this job no longer waits: its token has ended, or another server has run it";
             Error::new(ErrorKind::Unauthenticated, cause)
         })?;
         let session = Session {
             holdings: &self.holdings,
             gate: Gate::of(&self.holdings, owner)?,
         };
-        let outcome = run(&session, &queued.query);
+        let outcome = (session.gate.take_up(queued)).and_then(|work| run(&session, work));
         self.holdings.resume()?;
         self.holdings.dequeue(job)?;
         outcome

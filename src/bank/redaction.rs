@@ -6,6 +6,7 @@ use serde::Serialize;
 const CONTEXT_CHARACTERS: usize = 45;
 
 /// A transcript, and what is to be removed from it.
+#[derive(Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Redaction {
     pub original: Transcript,

@@ -1,7 +1,7 @@
 //! A steward's reading and amending of drafts: a door through which text leaves the enclave.
 
 use agentbank_redaction::Decision;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Redaction, Session};
 use crate::domain::{Action, Details, Digest, Id, Outcome, today};
@@ -13,6 +13,7 @@ use crate::vault::ItemKind;
 use crate::{Error, Result};
 
 /// A participant's draft, with the original text.
+#[derive(Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Review {
     pub id: Id,
@@ -25,6 +26,8 @@ pub struct Review {
     pub redaction: Redaction,
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Amendment {
     Decide(Vec<Decision>),
@@ -32,14 +35,14 @@ pub enum Amendment {
     Undo,
 }
 
-#[derive(Serialize, schemars::JsonSchema)]
+#[derive(Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Enrolled {
     pub id: Id,
     /// Absent if the participant's roster row cannot be opened.
     pub code: Option<String>,
     /// `sealed`, `draft` or `approved`.
-    pub stage: &'static str,
+    pub stage: String,
     pub consent_current: bool,
 }
 
@@ -70,7 +73,7 @@ impl Session<'_> {
                     .map(|(participant, code)| Enrolled {
                         id: participant.id.clone(),
                         code: code.ok(),
-                        stage: participant.stage.as_str(),
+                        stage: participant.stage.as_str().into(),
                         consent_current: participant.consent.is_current(today()),
                     }),
             );

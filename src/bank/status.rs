@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Session;
 use crate::Result;
@@ -10,7 +10,7 @@ use crate::domain::{Account, Action, Details, Name, Outcome, Rho, today};
 use crate::store::Stage;
 use crate::vault::ItemKind;
 
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Status {
     pub account: Account,
@@ -26,7 +26,7 @@ pub struct Status {
 }
 
 /// Each participant is counted once, at the furthest stage reached.
-#[derive(Debug, Default, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Stages {
     pub sealed: usize,
@@ -38,7 +38,7 @@ pub struct Stages {
     pub consent_expired: usize,
 }
 
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Budget {
     pub ceiling: Rho,

@@ -1,15 +1,16 @@
 //! Issuing, listing and revoking the tokens of existing accounts.
 
 use jiff::civil::Date;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Session, Token};
 use crate::domain::{Account, Action, Details, Digest, Name, Outcome, Role, today};
+use crate::gate::Permit;
 use crate::store::{Store, StoredToken};
 use crate::vault::write_private;
 use crate::{Error, Result};
 
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct TokenRecord {
     /// Names the token without giving it away.
@@ -60,16 +61,11 @@ impl Session<'_> {
         expires: Option<Date>,
     ) -> Result<TokenRecord> {
         let permit = self.gate.permit(Action::IssueToken)?;
-        let account = account_named(&self.holdings.store, name)?;
-        if account.role == Role::Steward && *name != self.account().name {
-            let reason = "a steward may not issue another steward's token, or one person could give \
-                          two approvals. Add a new account, or use `agentbank key recover --steward`";
-            return Err(self.gate.refuse(&permit, Details::about(name), reason));
-        }
+        self.check_may_equip(&permit, name)?;
         check_last_day(expires)?;
         let stored = StoredToken {
             digest,
-            account: account.name,
+            account: name.clone(),
             expires,
         };
         self.gate.commit(&permit, Outcome::Done, |transaction| {
@@ -83,6 +79,16 @@ impl Session<'_> {
         Ok((&stored).into())
     }
 
+    pub(super) fn check_may_equip(&self, permit: &Permit, name: &Name) -> Result<()> {
+        let account = account_named(&self.holdings.store, name)?;
+        if account.role == Role::Steward && *name != self.account().name {
+            let reason = "a steward may not issue another steward's token, or link their identity, or one \
+                          person could give two approvals. Add a new account, or use `agentbank key recover --steward`";
+            return Err(self.gate.refuse(permit, Details::about(name), reason));
+        }
+        Ok(())
+    }
+
     /// Replaces the token that lies beside the bank's keys with a new one for this account.
     pub fn renew_local_token(&self) -> Result<TokenRecord> {
         let (token, record) = self.issue_token(&self.account().name, None)?;
@@ -93,14 +99,23 @@ impl Session<'_> {
     /// Revokes one of an account's tokens, or all of them, and says how many that was.
     pub fn revoke_tokens(&self, name: &Name, id: Option<&str>) -> Result<usize> {
         let permit = self.gate.permit(Action::RevokeToken)?;
-        self.gate.commit_returning(&permit, |transaction| {
+        self.revoke_where(&permit, name, |token| {
+            id.is_none_or(|id| id.eq_ignore_ascii_case(&TokenRecord::from(token).id))
+        })
+    }
+
+    pub(super) fn revoke_where(
+        &self,
+        permit: &Permit,
+        name: &Name,
+        is_meant: impl Fn(&StoredToken) -> bool,
+    ) -> Result<usize> {
+        self.gate.commit_returning(permit, |transaction| {
             account_named(transaction, name)?;
-            let (revoked, kept): (Vec<_>, Vec<_>) =
-                transaction.tokens()?.into_iter().partition(|token| {
-                    let record = TokenRecord::from(token);
-                    record.account == *name
-                        && id.is_none_or(|id| id.eq_ignore_ascii_case(&record.id))
-                });
+            let (revoked, kept): (Vec<_>, Vec<_>) = transaction
+                .tokens()?
+                .into_iter()
+                .partition(|token| token.account == *name && is_meant(token));
             if revoked.is_empty() {
                 return Err(Error::not_found(format!(
                     "{name} has no such token; see `agentbank token list`"

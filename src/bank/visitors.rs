@@ -3,9 +3,9 @@
 use jiff::ToSpan;
 use jiff::civil::Date;
 
-use super::{Bank, Session, Token};
+use super::{Bank, Location, Session, Token};
 use crate::domain::{Action, Details, Digest, Name, Outcome, today};
-use crate::gate::Gate;
+use crate::gate::{CommitGroup, Gate};
 use crate::store::StoredToken;
 use crate::{Error, ErrorKind, Result};
 
@@ -13,18 +13,54 @@ const DAYS_TO_ACCEPT: i32 = 7;
 const DAYS_OF_ACCESS: i32 = 90;
 
 /// A secret that is shown once, and the last day, in UTC, on which it works.
+#[derive(serde::Deserialize)]
 #[non_exhaustive]
 pub struct Pass {
     pub secret: Token,
     pub expires: Date,
 }
 
+/// What a server keeps in place of a token or an identity. It signs in for as long as that does.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Credential(pub(super) Digest);
+
+impl Credential {
+    pub fn of_token(token: &str) -> Self {
+        Self(Digest::of(token.trim()))
+    }
+}
+
 impl Bank {
-    /// Whether a token would sign in. It logs nothing, so a server can limit the failures it logs.
-    pub fn knows_token(&self, token: &str) -> Result<bool> {
-        let store = &self.holdings.store;
-        let account = store.account_with_token(Digest::of(token.trim()))?;
-        Ok(account.is_some())
+    /// One for each of a server's threads. Log entries that they make together commit together.
+    pub fn open_several(location: &Location, count: usize) -> Result<Vec<Self>> {
+        let group = (count > 1).then(CommitGroup::default);
+        let open = |_| {
+            let mut bank = Self::open(location)?;
+            bank.holdings.group = group.clone();
+            Ok(bank)
+        };
+        (0..count).map(open).collect()
+    }
+
+    /// Logs no failure, so that a server can limit how many it logs.
+    pub fn session_for(&self, Credential(digest): Credential) -> Result<Option<Session<'_>>> {
+        let holdings = &self.holdings;
+        let Some(account) = holdings.store.account_with_token(digest)? else {
+            return Ok(None);
+        };
+        holdings.resume()?;
+        let gate = Gate::of(holdings, account)?;
+        Ok(Some(Session { holdings, gate }))
+    }
+
+    /// The reason must be the server's own words, never the caller's.
+    pub fn log_failed_single_sign_on(&self, reason: &'static str) -> Result<()> {
+        (self.holdings).log_turned_away(Action::SignIn, &[(None, reason.into())])
+    }
+
+    /// Sums up requests that were turned away with no entry: each account's, and strangers'.
+    pub fn log_excess(&self, summaries: &[(Option<Name>, String)]) -> Result<()> {
+        (self.holdings).log_turned_away(Action::ExceedLimits, summaries)
     }
 
     /// Swaps an invitation for a token. Nothing, and no log entry, if it is unknown or used up.
@@ -69,9 +105,14 @@ impl Session<'_> {
         self.gate.permit(action).map(drop)
     }
 
-    pub fn record_sign_in(&self) -> Result<()> {
+    /// The entry names the token or link, by the digest that its own entry gave.
+    pub fn record_sign_in(&self, Credential(digest): Credential) -> Result<()> {
         let permit = self.gate.permit(Action::SignIn)?;
-        self.gate.record(&permit, Outcome::Done, Details::default())
+        let details = Details {
+            digests: vec![digest],
+            ..Details::default()
+        };
+        self.gate.record(&permit, Outcome::Done, details)
     }
 
     /// A code that gives an account a token, once. It is listed and revoked as tokens are.

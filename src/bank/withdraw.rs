@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::audit::{as_signed, read_public_key};
 use super::disclosures::Accounting;
@@ -15,7 +15,7 @@ use crate::{Error, Result};
 
 const RECEIPT_TITLE: &str = "agentbank receipt of erasure";
 
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Erased {
     pub participant: Id,

@@ -32,6 +32,9 @@ actions! {
     Build = "build" in Administration, "build agents";
     IssueToken = "issue-token" in Administration, "issue a token";
     RevokeToken = "revoke-token" in Administration, "revoke tokens";
+    LinkIdentity = "link-identity" in Administration, "link a single sign-on identity to an account";
+    UnlinkIdentity = "unlink-identity" in Administration, "unlink an account's single sign-on identities";
+    QueueJob = "queue-job" in Administration, "queue de-identification or building";
     RotateKeys = "rotate-keys" in Administration, "rotate the bank key and the recovery key";
     ReplaceBankKey = "replace-bank-key" in Administration, "replace the bank key or its passphrase";
     RecoverKeys = "recover-keys" in Administration, "use the recovery key";
@@ -88,6 +91,8 @@ actions! {
     ReadCatalogue = "read-catalogue" in Public, "read the catalogue";
     ReadRelease = "read-release" in Public, "read a release";
     AcceptInvitation = "accept-invitation" in Public, "accept an invitation";
+    ClaimIdentity = "claim-identity" in Public, "use a link by e-mail for the first time";
+    ExceedLimits = "exceed-limits" in Public, "go past the server's limits";
 }
 
 keywords! {

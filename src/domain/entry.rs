@@ -110,6 +110,8 @@ impl Entry {
     pub fn actor(&self) -> &str {
         match (&self.account, self.action) {
             (Some(name), _) => name.as_str(),
+            (None, Action::ExceedLimits) => "One or more strangers",
+            (None, Action::SignIn) if self.details.note.is_some() => "Someone using single sign-on",
             (None, Action::SignIn) => "Someone with an unknown, revoked or expired token",
             (None, _) => "The holder of the bank's keys",
         }

@@ -33,13 +33,21 @@ impl RedactionProfile {
             ))
             .in_file(path));
         }
-        user_file::parse(path, |text| {
-            let profile = Self(Source::Toml(text.to_owned()));
-            profile.parse().map(|_| profile)
-        })
+        user_file::parse(path, Self::from_toml)
     }
 
-    pub(crate) fn is_shipped(&self) -> bool {
+    pub fn from_toml(text: &str) -> Result<Self> {
+        let profile = Self(Source::Toml(text.to_owned()));
+        profile.parse().map(|_| profile)
+    }
+
+    /// A shipped profile's name, or the text of a study's own.
+    pub fn text(&self) -> &str {
+        let (Source::Named(text) | Source::Toml(text)) = &self.0;
+        text
+    }
+
+    pub fn is_shipped(&self) -> bool {
         matches!(self.0, Source::Named(_))
     }
 

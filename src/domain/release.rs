@@ -121,7 +121,7 @@ pub struct Effect {
 }
 
 /// Each consenting agent's answers. The bank keeps them only under the participants' own keys.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct IndividualAnswers {
     pub request: Id,

@@ -2,13 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use cedar_policy::{
     Authorizer, Context, Entities, Entity, EntityUid, PolicySet, Request, Schema, ValidationMode,
     Validator,
 };
 
-use crate::domain::{Account, Action, ActionGroup, Role};
+use crate::domain::{Account, Action, ActionGroup, Name, Role};
 use crate::error::Context as _;
 use crate::{Error, Result};
 
@@ -16,8 +17,13 @@ use crate::{Error, Result};
 pub(super) struct Access {
     rules: PolicySet,
     schema: Schema,
+    /// A page asks a dozen questions, and the answers depend on nothing else.
+    decided: Arc<Mutex<HashMap<Question, Decision>>>,
 }
 
+type Question = (Name, Role, Action);
+
+#[derive(Clone)]
 pub(super) struct Decision {
     pub allowed: bool,
     /// The rules that decided. None means that no rule permits the action.
@@ -32,16 +38,25 @@ impl Access {
         let validation = Validator::new(schema.clone()).validate(&rules, ValidationMode::Strict);
         match validation.validation_errors().next() {
             Some(fault) => Err(Error::invalid(fault)),
-            None => Ok(Self { rules, schema }),
+            None => Ok(Self {
+                rules,
+                schema,
+                decided: Arc::default(),
+            }),
         }
     }
 
     /// Cedar skips a rule that fails to evaluate, even a `forbid`. Here any failure denies.
     pub(super) fn decide(&self, account: &Account, action: Action) -> Decision {
-        self.evaluate(account, action).unwrap_or(Decision {
-            allowed: false,
-            rules: vec!["policy-failed".into()],
-        })
+        let mut decided = self.decided.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = decided.entry((account.name.clone(), account.role, action));
+        let decision = known.or_insert_with(|| {
+            self.evaluate(account, action).unwrap_or(Decision {
+                allowed: false,
+                rules: vec!["policy-failed".into()],
+            })
+        });
+        decision.clone()
     }
 
     fn evaluate(&self, account: &Account, action: Action) -> Option<Decision> {

@@ -1,7 +1,7 @@
 //! What the bank and one account have left to spend.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::plan::Plan;
 use super::ruling::{Ruling, Verdict};
@@ -10,7 +10,7 @@ use crate::Result;
 use crate::domain::{Account, Name, Rho, Role};
 use crate::store::Store;
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Allowance {
     pub account: Name,

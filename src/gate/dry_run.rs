@@ -1,7 +1,7 @@
 //! What a query would meet, from the policy and the ledger alone. It reads no participant's data.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::plan::Plan;
 use super::ruling::{Ruling, Verdict};
@@ -10,7 +10,7 @@ use crate::Result;
 use crate::domain::{Action, Details, Id, Outcome, Privacy, Query, RequestStatus, Rho};
 use crate::privacy::{self, Measure, Z_95};
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct DryRun {
     pub decision: Ruling,
@@ -30,7 +30,7 @@ pub struct DryRun {
 }
 
 /// For the thinnest table, were the declared size spread evenly over groups, arms and filters.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ExpectedError {
     pub declared_size: u32,

@@ -21,6 +21,7 @@ pub(crate) struct Holdings {
     pub charter: Charter,
     /// The name that this process gives in the log, if it is a worker.
     pub worker: Option<Name>,
+    pub group: Option<super::CommitGroup>,
     log_key: LogKey,
     /// The bank key that this session's latest enclave holds.
     pub(super) unlocked: Cell<Option<Digest>>,
@@ -53,6 +54,7 @@ impl Holdings {
             passphrase,
             charter,
             worker: None,
+            group: None,
             log_key,
             unlocked: Cell::new(None),
             parsed_policy: Cell::new(None),

@@ -8,6 +8,7 @@ mod crew;
 mod design;
 mod dry_run;
 mod effects;
+mod group;
 mod hold;
 mod holdings;
 mod individual;
@@ -23,6 +24,7 @@ mod signing;
 mod statistics;
 mod survey;
 mod tables;
+mod turned_away;
 
 use std::sync::Arc;
 
@@ -33,9 +35,11 @@ pub(crate) use broker::Broker;
 pub use budget::Allowance;
 pub(crate) use crew::{Crew, Order, Remarks, Work};
 pub use dry_run::{DryRun, ExpectedError};
+pub(crate) use group::CommitGroup;
 pub(crate) use holdings::Holdings;
 pub use policy::{Policy, Tested};
 pub use query::Answered;
+pub use queue::LongJob;
 pub(crate) use queue::Queued;
 pub(crate) use review::standing;
 pub use ruling::{Ruling, Situation, Verdict};
@@ -61,7 +65,7 @@ pub(crate) struct Permit {
 }
 
 impl<'a> Gate<'a> {
-    /// For an account that has proved itself already, by an invitation or a queued query.
+    /// For an account that has proved itself already, by an invitation or a server's credential.
     pub(crate) fn of(holdings: &'a Holdings, account: Account) -> Result<Self> {
         check_not_removed(&holdings.store, &account)?;
         Ok(Self {
@@ -211,11 +215,6 @@ impl<'a> Gate<'a> {
             },
             ..entry(transaction, account, &self.policy, permit.action, outcome)
         }
-    }
-
-    /// Logs an action that changes nothing else.
-    pub(crate) fn record(&self, permit: &Permit, outcome: Outcome, details: Details) -> Result<()> {
-        self.commit(permit, outcome, |_| Ok(details))
     }
 
     /// Starts an enclave that holds the bank's keys and can read only these models.

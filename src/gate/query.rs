@@ -12,7 +12,7 @@ use crate::enclave::jobs::{AddNoise, ApplyRules};
 use crate::store::{Charge, Store};
 use crate::{Error, Result};
 
-#[derive(Debug)]
+#[derive(Debug, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Answered {
     pub release: Release,

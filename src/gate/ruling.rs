@@ -29,7 +29,7 @@ pub struct Situation {
     pub method: ReleaseMethod,
 }
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Ruling {
     pub verdict: Verdict,

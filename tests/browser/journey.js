@@ -1,56 +1,19 @@
-// A study from upload to withdrawal, in Chromium. Each screen is saved and checked by axe-core.
+// A study from upload to withdrawal, in Chromium.
 // Usage: CHROMIUM=/path/to/chromium node journey.js FOLDER_FOR_SCREENSHOTS
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 
-import axe from "axe-core";
-import { chromium } from "playwright-core";
-
+import { finish, invited, look, saved, sites, visitor } from "./browser.js";
+import { changeConsent, evaluation, experiment, individualAnswers, keepAccounts, publish } from "./forms.js";
 import { MARKUP, createBank, run, serve, study } from "./study.js";
 
 const SIZE = 30;
-const shots = process.argv[2];
-const faults = [];
 
 createBank();
 const secondSteward = run("user", "add", "noor", "--role", "steward");
 const url = await serve();
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-quic"] });
-
-async function visitor() {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
-  page.setDefaultTimeout(90_000);
-  page.on("pageerror", (error) => faults.push(`script error: ${error}`));
-  page.on("console", (line) => /Content Security Policy|Trusted/.test(line.text()) && faults.push(line.text()));
-  page.on("request", (request) => request.url().includes(url) || faults.push(`fetched ${request.url()}`));
-  return Object.assign(page, {
-    button: (name) => page.getByRole("button", { name }).first().click(),
-    link: (name) => page.getByRole("link", { name, exact: true }).first().click(),
-    type: (label, text) => page.getByLabel(label).first().fill(text),
-    sees: (text) => page.getByText(text).filter({ visible: true }).first().waitFor(),
-  });
-}
-
-async function look(page, name) {
-  await page.waitForLoadState();
-  await page.evaluate("scrollTo(0, 0)");
-  await page.screenshot({ path: join(shots, `${name}.png`), fullPage: true });
-  assert.equal(await page.locator("main img").count(), 0, `markup became an element in ${name}`);
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate("axe.run({preload: false})");
-  for (const { id, impact, nodes } of violations) faults.push(`${name}: ${impact} ${id} at ${nodes[0].html}`);
-  console.log(`${process.uptime().toFixed(0).padStart(4)} s  ${name}`);
-}
-
-async function invited(link) {
-  const page = await visitor();
-  await page.goto(link);
-  await page.button("Accept the invitation");
-  await page.link("Continue");
-  return page;
-}
+sites.push(url);
 
 async function added(steward, name, role) {
   await steward.link("Accounts");
@@ -58,11 +21,6 @@ async function added(steward, name, role) {
   await steward.locator("[name=role]").selectOption(role);
   await steward.button("Add the account");
   return invited(await steward.getByLabel("Invitation link").inputValue());
-}
-
-async function saved(page, link) {
-  const [download] = await Promise.all([page.waitForEvent("download"), page.link(link)]);
-  return download.path();
 }
 
 async function upload(page, files, roster) {
@@ -173,7 +131,7 @@ async function audit(auditor, steward) {
   await auditor.link("Getting to work");
   await auditor.link("Trace it");
   for (const words of ["2 of 2 · steward · noor", "IRB-0000", "charged to the privacy budget", "protections"]) await auditor.sees(words);
-  await look(auditor, "trace");
+  await look(auditor, "trace", /$^/);
   await auditor.goto(`${url}/interviews`);
   await auditor.sees("Not permitted");
   await look(auditor, "refused");
@@ -183,18 +141,20 @@ async function audit(auditor, steward) {
   await steward.getByLabel("I understand").check();
   await steward.button("Erase for good");
   await steward.sees("receipt of erasure");
-  await look(steward, "withdrawal");
+  // The receipt is signed, so it stays as the bank wrote it.
+  await look(steward, "withdrawal", /$^/);
 
   await auditor.link("Back to the start");
   await auditor.getByLabel("The checkpoint that you kept").setInputFiles(checkpoint);
   await auditor.button(/^Check$/);
   await auditor.sees("Nothing before your checkpoint has changed");
-  await look(auditor, "audit");
+  await look(auditor, "audit", /$^/);
   await auditor.link("Log");
   await auditor.type("Participant's code", "P01");
   await auditor.button("Filter");
   await auditor.sees("steward asked to withdraw a participant");
-  await look(auditor, "log");
+  // The log shows each refusal in the very words that it recorded.
+  await look(auditor, "log", /$^/);
 }
 
 /** Reports the times, and asserts none: a busy machine would fail it. */
@@ -229,16 +189,20 @@ await noor.sees("No requests");
 await prepare(steward, noor);
 await steward.link("Accounts");
 await steward.type("Size that researchers are told", String(SIZE));
-await Promise.all([steward.waitForEvent("load"), steward.button("Declare")]);
+await steward.submit("Declare");
 const researcher = await added(steward, "rae", "researcher");
 const auditor = await added(steward, "ada", "auditor");
 await look(steward, "accounts");
 await research(researcher, [steward, noor]);
+await publish(steward);
+await changeConsent(steward);
+await experiment(researcher, [steward, noor]);
+await individualAnswers(researcher, [steward, noor]);
+await evaluation(steward);
+await keepAccounts(steward, researcher);
 await audit(auditor, steward);
 await longInterview(steward);
 await steward.button("Sign out");
 await steward.sees("No token?");
 
-await browser.close();
-assert.deepEqual(faults, []);
-process.exit();
+await finish();

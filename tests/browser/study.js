@@ -41,7 +41,7 @@ function interview(number, cohort) {
   return exchange;
 }
 
-const file = (name, text) => ({ name, mimeType: "text/plain", buffer: Buffer.from(text) });
+export const file = (name, text) => ({ name, mimeType: "text/plain", buffer: Buffer.from(text) });
 
 export function study(size) {
   const people = Array.from({ length: size }, (_, at) => [`P${String(at + 1).padStart(2, "0")}`, at % 2 ? "teacher" : "nurse"]);
@@ -53,11 +53,24 @@ export function study(size) {
   };
 }
 
+/** Two waves, in which every third person changes their mind. */
+export function survey(size) {
+  const row = (number, wave) => {
+    const place = number % 2 ? 2 : 1;
+    return `P${String(number).padStart(2, "0")},${wave},${wave === 2 && number % 3 === 0 ? 3 - place : place}\n`;
+  };
+  const rows = Array.from({ length: size }, (_, at) => row(at + 2, 1) + row(at + 2, 2));
+  return {
+    answers: file("survey.csv", `id,wave,place\n${rows.join("")}`),
+    codebook: file("items.csv", "variable,question,options\nplace,Where do you work?,1=a school|2=a hospital\n"),
+  };
+}
+
 export const run = (...words) => execFileSync(program, words, { ...options, encoding: "utf8", stdio: "pipe" }).trim();
 
 /** Its policy adds little noise and suppresses nothing, so that a small study has a result. */
 export function createBank() {
-  cpSync(join(root, "policies/default"), join(folder, "policy"), { recursive: true });
+  cpSync(join(root, "policies/restricted"), join(folder, "policy"), { recursive: true });
   const rules = join(folder, "policy/release.toml");
   const values = { ceiling: 100, per_question: 2, suppress_below: 0, warn_below: 0 };
   writeFileSync(rules, readFileSync(rules, "utf8").replace(/^(\w+) = .*/gm, (line, name) => (name in values ? `${name} = ${values[name]}` : line)));
@@ -65,8 +78,8 @@ export function createBank() {
   run("init", "--codebook", "codebook.toml", "--policy", "policy");
 }
 
-export async function serve() {
-  const server = spawn(program, ["serve", "--listen", "127.0.0.1:0"], { ...options, stdio: ["ignore", "pipe", "inherit"] });
+export async function serve(variables = {}) {
+  const server = spawn(program, ["serve", "--listen", "127.0.0.1:0"], { ...options, env: { ...options.env, ...variables }, stdio: ["ignore", "pipe", "inherit"] });
   process.on("exit", () => {
     server.kill();
     rmSync(folder, { recursive: true, force: true, maxRetries: 3 });

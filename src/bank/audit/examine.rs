@@ -18,7 +18,7 @@ use crate::{Error, Result};
 const READ_TOGETHER: usize = 2_048;
 const READ_TOGETHER_BYTES: usize = 8 << 20;
 
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Verified {
     pub entries: u64,

@@ -8,7 +8,7 @@ use super::{Flag, Verified};
 use crate::bank::{Disclosure, DisclosureKind, LoggedEntry};
 use crate::domain::{Account, Digest, Id, Name, Rho};
 
-#[derive(Debug, Clone, Default, Deserialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct ReportOptions {
@@ -21,7 +21,7 @@ pub struct ReportOptions {
     pub participant: Option<String>,
 }
 
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct AuditReport {
     pub bank: Id,
@@ -42,7 +42,7 @@ pub struct AuditReport {
     pub accounting: Option<ParticipantAccounting>,
 }
 
-#[derive(Debug, Default, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Activity {
     pub accounts: Vec<AccountActivity>,
@@ -61,7 +61,7 @@ pub struct Activity {
     pub administration: Section<LoggedEntry>,
 }
 
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Section<T> {
     pub rows: Vec<T>,
@@ -69,7 +69,7 @@ pub struct Section<T> {
     pub omitted: usize,
 }
 
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct AccountActivity {
     #[serde(flatten)]
@@ -84,7 +84,7 @@ pub struct AccountActivity {
     pub last_active: Option<Timestamp>,
 }
 
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Reading {
     pub account: String,
@@ -95,7 +95,7 @@ pub struct Reading {
     pub last: Timestamp,
 }
 
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct EndpointUse {
     pub model: Option<Name>,
@@ -106,7 +106,7 @@ pub struct EndpointUse {
     pub last: Timestamp,
 }
 
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct ReleaseRecord {
     pub id: Id,
@@ -125,7 +125,7 @@ pub struct ReleaseRecord {
     pub log_root: Option<Digest>,
 }
 
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Spending {
     #[schemars(with = "String")]
@@ -134,7 +134,7 @@ pub struct Spending {
     pub spent: Rho,
 }
 
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct ParticipantAccounting {
     pub participant: Id,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use jiff::{SignedDuration, Timestamp};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::bank::DisclosureKind;
 use crate::bank::disclosures::door;
@@ -17,7 +17,7 @@ const RUN_OF_REFUSALS: usize = 5;
 const CLOCK_SLACK: SignedDuration = SignedDuration::from_mins(5);
 
 /// Everything of one kind by one account is one flag.
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Flag {
     pub kind: FlagKind,

@@ -205,7 +205,8 @@ impl Activity {
             (
                 Init | AddUser | RemoveUser | AddModel | AddTask | IssueToken | RevokeToken
                 | RotateKeys | ReplaceBankKey | RecoverKeys | BackUp | Restore | AcceptRisk
-                | ChangePolicy | RaiseCeiling | SetQuota,
+                | ChangePolicy | RaiseCeiling | SetQuota | LinkIdentity | UnlinkIdentity
+                | ClaimIdentity,
                 Outcome::Done,
             ) => Some(&mut self.administration),
             _ => None,

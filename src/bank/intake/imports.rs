@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::roster::Details;
-use super::{IngestOptions, Intake, Person, SourceKind, files};
+use super::{IngestOptions, Intake, Person, SourceKind, Upload, files};
 use crate::bank::Problem;
 use crate::domain::text::fold;
 use crate::domain::{Codebook, Consent, Progress, Questionnaire};
@@ -47,7 +47,10 @@ impl Intake {
         let paths: Vec<PathBuf> = files.into_iter().map(|file| file.path).collect();
         if options.kind == SourceKind::Survey {
             for path in &paths {
-                found.add_survey(path, options, enclave, progress)?;
+                found.add_survey(read(path)?, options, enclave, progress)?;
+            }
+            for upload in &options.uploads {
+                found.add_survey(uploaded(upload), options, enclave, progress)?;
             }
         } else {
             found.add_agents(&paths, enclave)?;
@@ -70,14 +73,16 @@ impl Intake {
 impl Gathering<'_> {
     fn add_survey(
         &mut self,
-        path: &Path,
+        survey: SourceFile,
         options: &IngestOptions,
         enclave: &mut Enclave,
         progress: &dyn Progress,
     ) -> Result<()> {
+        let path = &PathBuf::from(&survey.name);
+        let codebook = options.survey_codebook.as_deref().map(read).transpose()?;
         let unpacked = enclave.run(UnpackSurvey {
-            survey: read(path)?,
-            codebook: options.survey_codebook.as_deref().map(read).transpose()?,
+            survey,
+            codebook: codebook.or(options.uploaded_survey_codebook.as_ref().map(uploaded)),
             id_column: options.id_column.clone(),
             wave: options.wave.clone(),
             details: self.columns.clone(),
@@ -161,6 +166,10 @@ impl Gathering<'_> {
 
 fn read(path: &Path) -> Result<SourceFile> {
     SourceFile::read(path, &path.to_string_lossy()).map_err(|cause| cause.in_file(path))
+}
+
+fn uploaded(upload: &Upload) -> SourceFile {
+    SourceFile::of(&upload.path, upload.bytes.to_vec())
 }
 
 fn agent_files(folder: &Path) -> Result<[SourceFile; 3]> {

@@ -29,10 +29,12 @@ use roster::{Roster, Row};
 pub struct IngestOptions {
     /// Files, and folders of them.
     pub paths: Vec<PathBuf>,
-    /// Transcripts or personas that are held in memory.
+    /// Transcripts, personas or surveys that are held in memory.
     pub uploads: Vec<Upload>,
     /// In place of `roster`.
     pub uploaded_roster: Option<Upload>,
+    /// In place of `survey_codebook`.
+    pub uploaded_survey_codebook: Option<Upload>,
     pub kind: SourceKind,
     /// What a survey's columns are: our own layout, or a REDCap data dictionary.
     pub survey_codebook: Option<PathBuf>,
@@ -86,17 +88,19 @@ impl IngestOptions {
     /// Whether the files themselves say who is in them.
     pub(super) fn is_import(&self) -> Result<bool> {
         let is_import = matches!(self.kind, SourceKind::Survey | SourceKind::Genagents);
-        let of_survey =
-            self.survey_codebook.is_some() || self.id_column.is_some() || self.wave.is_some();
+        let of_survey = self.survey_codebook.is_some()
+            || self.uploaded_survey_codebook.is_some()
+            || self.id_column.is_some()
+            || self.wave.is_some();
         if of_survey && self.kind != SourceKind::Survey {
             Err(Error::invalid(
                 "--survey-codebook, --id-column and --wave go with --as survey",
             ))
-        } else if is_import && !self.uploads.is_empty() {
+        } else if self.kind == SourceKind::Genagents && !self.uploads.is_empty() {
             Err(Error::invalid(
-                "surveys and genagents folders cannot be uploaded",
+                "genagents folders cannot be uploaded: ingest them on the bank's own machine",
             ))
-        } else if is_import && self.roster.is_some() {
+        } else if is_import && (self.roster.is_some() || self.uploaded_roster.is_some()) {
             Err(Error::invalid(
                 "surveys and genagents folders name their own participants, so leave out --roster",
             ))
@@ -133,7 +137,7 @@ impl Intake {
     ) -> Result<Self> {
         let (path, roster) = match (&options.uploaded_roster, &options.roster) {
             (Some(upload), _) => {
-                let path = Path::new(&upload.name);
+                let path = Path::new(&upload.path);
                 let roster = user_file::decode(&upload.bytes)
                     .and_then(|text| Roster::parse(&text, codebook, &options.consent));
                 (path, roster.map_err(|cause| cause.in_file(path))?)

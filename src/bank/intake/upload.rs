@@ -1,15 +1,18 @@
 //! Files that arrive in memory, so that they never touch the disk unsealed.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::files::Listed;
+use super::files::{self, Listed};
 use crate::{Error, Result};
 
 const LONGEST_NAME: usize = 255;
+const LONGEST_PATH: usize = 4_096;
 
 #[derive(Clone)]
 pub struct Upload {
-    pub(super) name: String,
+    pub(super) path: String,
+    name: String,
     pub(super) bytes: Arc<[u8]>,
 }
 
@@ -23,14 +26,35 @@ impl Upload {
             )));
         }
         Ok(Self {
+            path: name.to_owned(),
             name: name.to_owned(),
             bytes: bytes.into(),
         })
     }
 
+    /// The files that an ingest of `paths` would take, each with its name below the folder given.
+    pub fn choose(paths: &[PathBuf], except: Option<&Path>) -> Result<Vec<(PathBuf, String)>> {
+        let files = files::list(paths, except)?.into_iter();
+        Ok(files.map(|file| (file.path, file.name)).collect())
+    }
+
+    /// A file from [`Self::choose`] on another machine. A roster may name it by its folders too.
+    pub fn from_folder(path: &str, name: &str, bytes: Vec<u8>) -> Result<Self> {
+        if path.len() > LONGEST_PATH || !path.ends_with(name) {
+            return Err(Error::invalid(format!(
+                "a file's path ends with its name, and has at most {LONGEST_PATH} bytes"
+            )));
+        }
+        Ok(Self {
+            path: path.to_owned(),
+            name: name.to_owned(),
+            ..Self::new(name, bytes)?
+        })
+    }
+
     pub(super) fn listed(&self) -> Listed {
         Listed {
-            path: self.name.clone().into(),
+            path: self.path.clone().into(),
             name: self.name.clone(),
             uploaded: Some(self.bytes.clone()),
         }

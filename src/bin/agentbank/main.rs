@@ -2,6 +2,7 @@
 
 mod cli;
 mod observe;
+mod outbound;
 mod present;
 mod web;
 

@@ -111,6 +111,29 @@ fn floods_neither_fill_the_log_nor_lock_anyone_out() {
         [&ada, &ada, &ada, &ada, &bo].map(|token| server.get(token, "/api/v1/status").status);
     assert_eq!(statuses, [200, 200, 200, 429, 200]);
 
+    let summaries = || {
+        let entries = site.log().into_iter();
+        let summaries = entries.filter(|entry| entry["action"] == "exceed-limits");
+        Vec::from_iter(
+            summaries.map(|entry| (entry["account"].clone(), text(&entry["note"]).to_owned())),
+        )
+    };
+    // A slow machine may spread the flood over several summaries.
+    let counted = |account: Value, words: &str| -> u32 {
+        let notes = summaries()
+            .into_iter()
+            .filter(|it| it.0 == account && it.1.contains(words));
+        notes
+            .map(|(_, note)| note.split(' ').nth(6).unwrap().parse::<u32>().unwrap())
+            .sum()
+    };
+    let is_all_told = (0..120).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(500));
+        counted(Value::Null, "failed sign-in") == 50 && counted(json!("ada"), "rate limit") == 1
+    });
+    assert!(is_all_told && summaries().len() <= 6, "{:?}", summaries());
+    site.ok("audit verify");
+
     let large = [("content-length", "1048577")];
     assert_eq!(
         server
@@ -119,4 +142,52 @@ fn floods_neither_fill_the_log_nor_lock_anyone_out() {
         413
     );
     assert_eq!(server.send("GET /healthz", &[], &Value::Null).text, "ok\n");
+}
+
+#[test]
+fn pages_that_share_a_commit_each_have_their_entry_or_are_not_shown() {
+    let site = Site::with_bank();
+    let token = site.token("ada", "auditor");
+    let mut serve = site.command("serve --listen 127.0.0.1:0");
+    serve.env("AGENTBANK_LOG", "off");
+    let server = Served::spawn(serve);
+    let crowd = |status: u16| {
+        let visit = || assert_eq!(server.get(&token, "/catalogue").status, status);
+        std::thread::scope(|scope| {
+            for _ in 0..10 {
+                scope.spawn(|| (0..5).for_each(|_| visit()));
+            }
+        });
+    };
+    crowd(200);
+    let count = "SELECT CAST(COUNT(*) AS TEXT) FROM log WHERE entry LIKE '%read-catalogue%'";
+    assert_eq!(site.sql("data", count), ["50"]);
+    site.ok("audit verify");
+    site.sql("data", "ALTER TABLE log RENAME TO elsewhere");
+    crowd(500);
+}
+
+/// `.ci/checks/web.sh` signs in through a real provider.
+#[test]
+fn an_identity_is_linked_to_one_account_and_never_to_another_stewards() {
+    let site = Site::with_bank();
+    let (ada, _) = (site.token("ada", "auditor"), site.token("sam", "steward"));
+    let link = |rest: &str| format!("sso link {rest} --issuer https://login.invalid");
+    site.ok(&link("ada --email Ada@example.edu"));
+    site.run(&link("steward --email ada@EXAMPLE.edu"))
+        .stops(1, &["linked to ada"]);
+    site.run(&link("sam --subject s1"))
+        .stops(3, &["another steward"]);
+    site.run_as(&ada, &link("ada --subject a1"))
+        .stops(3, &["may not"]);
+    site.ok(&link("steward --subject s1"));
+    assert_eq!(site.json("sso list").as_array().unwrap().len(), 2);
+    assert!(
+        site.ok("audit log --action link-identity")
+            .contains("Ada@example.edu")
+    );
+    site.ok("token revoke ada");
+    site.ok("sso unlink steward");
+    assert_eq!(site.json("sso list"), json!([]));
+    site.ok("audit verify");
 }

@@ -2,6 +2,7 @@
 
 mod entrance;
 mod monitoring;
+mod remote;
 mod roles;
 mod work;
 

@@ -35,10 +35,14 @@ fn a_study_goes_from_upload_to_release_and_nothing_lands_unsealed() {
     assert_eq!(server.get(&rae, "/api/v1/jobs").json()["items"], json!([]));
     // A running server must outlive the keys that it began with.
     site.ok("key rotate");
-    assert_eq!(
-        server.job(&sam, "POST /api/v1/deidentify", &json!({}))["state"],
-        "done"
-    );
+    let job = server
+        .call(&sam, "POST /api/v1/deidentify", &json!({}))
+        .json();
+    // A model takes far longer to load than the server does to die.
+    drop(server);
+    let server = Served::start(&site, "");
+    let job = server.ended(&sam, job);
+    assert_eq!(job["result"]["deidentified"]["drafts"], 1, "{job}");
 
     let everyone = server.get(&sam, "/api/v1/participants").json();
     let path = format!("/api/v1/participants/{}", text(&everyone["items"][0]["id"]));
@@ -49,10 +53,10 @@ fn a_study_goes_from_upload_to_release_and_nothing_lands_unsealed() {
     assert_eq!(change("undo", json!({"seen": seen})).status, 409);
     assert_eq!(change("approval", json!({"seen": seen})).status, 409);
     change("approval", json!({"seen": amended["digest"]})).json();
-    assert_eq!(
-        server.job(&sam, "POST /api/v1/build", &json!({}))["state"],
-        "done"
-    );
+    let job = server.call(&sam, "POST /api/v1/build", &json!({})).json();
+    drop(server);
+    let server = Served::start(&site, "");
+    assert_eq!(server.ended(&sam, job)["state"], "done");
 
     let task = format!(
         "name = 'work'\n[[questions]]\nid = 'place'\ntext = 'Where {MARKUP}?'\noptions = ['=1+1', 'a school']"
@@ -60,23 +64,8 @@ fn a_study_goes_from_upload_to_release_and_nothing_lands_unsealed() {
     server
         .call(&sam, "POST /api/v1/tasks", &json!({"toml": task}))
         .json();
-    let job = server
-        .call(&rae, "POST /api/v1/queries", &json!({"task": "work"}))
-        .json();
-    // The model takes far longer to load than the server does to die.
-    drop(server);
-    let server = Served::start(&site, "");
-    let job = server.ended(&rae, job);
-    assert_eq!(site.sql("data", "SELECT id FROM charges").len(), 1, "{job}");
-    assert_eq!(
-        site.sql(
-            "data",
-            "SELECT value FROM settings WHERE name = 'queued-queries'"
-        ),
-        ["[]"]
-    );
-    assert_eq!(job["progress"], Value::Null, "a researcher learns no count");
-    let release = format!("/releases/{}", text(&job["result"]["release"]["id"]));
+    let (server, release) = query_across_restarts(&site, server, &rae);
+    let release = format!("/releases/{}", text(&release["id"]));
     let csv = server.get(&rae, &format!("/api/v1{release}/csv")).text;
     assert!(csv.contains(",'=1+1,"), "{csv}");
     for page in ["/interviews", "/catalogue", &release] {
@@ -113,4 +102,40 @@ fn a_study_goes_from_upload_to_release_and_nothing_lands_unsealed() {
 
     let on_disk = everything_under(&site.path(""));
     assert!(!on_disk.contains("marzipan") && !on_disk.contains("quokka.txt"));
+}
+
+/// The server dies during a fresh query, and then between its release and the end of its job.
+fn query_across_restarts(site: &Site, server: Served, rae: &str) -> (Served, Value) {
+    let queue = || {
+        site.sql(
+            "data",
+            "SELECT value FROM settings WHERE name = 'queued-jobs'",
+        )
+        .remove(0)
+    };
+    let fresh = json!({"task": "work", "fresh": true});
+    let job = server.call(rae, "POST /api/v1/queries", &fresh).json();
+    let begun = std::iter::repeat_with(queue).find(|it| !it.contains(r#""began":null"#));
+    drop(server);
+    let first = Served::start(site, "").ended(rae, job.clone());
+    assert_eq!(
+        first["progress"],
+        Value::Null,
+        "a researcher learns no count"
+    );
+    assert_eq!(queue(), "[]");
+
+    let put_back = format!(
+        "UPDATE settings SET value = '{}' WHERE name = 'queued-jobs'",
+        begun.unwrap()
+    );
+    site.sql("data", &put_back);
+    let server = Served::start(site, "");
+    let (first, again) = (&first["result"], server.ended(rae, job)["result"].take());
+    assert_eq!(
+        (&first["replayed"], &again["replayed"]),
+        (&json!(false), &json!(true))
+    );
+    assert_eq!(site.sql("data", "SELECT id FROM charges").len(), 1);
+    (server, first["release"].clone())
 }

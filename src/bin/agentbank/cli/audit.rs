@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use agentbank::Error;
 use agentbank::Result;
 use agentbank::bank::{
-    AuditReport, Bundle, LogFilter, LoggedEntry, Proof, ReportOptions, Session, Trusted, Verified,
+    AuditReport, Bundle, LogFilter, LoggedEntry, Proof, ReportOptions, Trusted, Verified,
     verify_erasure_receipt,
 };
 use agentbank::domain::{Action, Name, Outcome, Protocol, parse_date};
 use jiff::civil::Date;
 
 use super::output::{Format, print, say, write};
-use super::{Globals, Output};
+use super::{AnySession, Globals, Output};
 use crate::present::log::{COLUMNS, line, row};
 use crate::present::{audit_report, csv_line};
 
@@ -121,7 +121,7 @@ pub struct Period {
 
 impl Log {
     /// Prints as it reads, since a log can be larger than memory.
-    fn run(self, session: &Session, out: Output) -> Result<()> {
+    fn run(self, session: &AnySession, out: Output) -> Result<()> {
         let mut filter = LogFilter::default();
         filter.account = self.account;
         filter.participant = self.participant;
@@ -163,19 +163,19 @@ impl Log {
 impl Audit {
     pub fn run(self, globals: &Globals, out: Output) -> Result<()> {
         match self {
-            Self::Log(log) => globals.signed_in(|session| log.run(session, out)),
+            Self::Log(log) => globals.anywhere(|session| log.run(session, out)),
             Self::Receipt { file, key } => {
                 let text = verify_erasure_receipt(&file, &key)?;
                 out.result(&serde_json::json!({"receipt": text}), || {
                     format!("The bank signed this receipt.\n\n{}", text.trim_end())
                 })
             }
-            Self::Checkpoint => globals.signed_in(|session| write(&session.checkpoint()?)),
+            Self::Checkpoint => globals.anywhere(|session| write(&session.checkpoint()?)),
             Self::Verify { bundle: Some(file), kept } => show(&Bundle::verify(&file, &kept.read()?)?, out),
             Self::Verify { bundle: None, kept } => {
-                globals.signed_in(|session| show(&session.verify_log(&kept.read()?)?, out))
+                globals.anywhere(|session| show(&session.verify_log(&kept.read()?)?, out))
             }
-            Self::Export { file } => globals.signed_in(|session| {
+            Self::Export { file } => globals.anywhere(|session| {
                 match file {
                     Some(file) => session.export_log_to(&file)?,
                     None => session.export_log(&mut std::io::stdout().lock())?,
@@ -184,7 +184,7 @@ impl Audit {
                 Ok(())
             }),
             Self::Report(report) => report.run(globals, out),
-            Self::Prove { entry, since } => globals.signed_in(|session| {
+            Self::Prove { entry, since } => globals.anywhere(|session| {
                 let proof = session.prove(entry, &Trusted::read(None, since.as_deref())?)?;
                 Output::new(Format::Json).result(&proof, String::new)
             }),
@@ -238,7 +238,7 @@ impl Report {
         };
         match &self.bundle {
             Some(file) => deliver(Bundle::report(file, &options, &trusted)?),
-            None => globals.signed_in(|session| deliver(session.audit_report(&options, &trusted)?)),
+            None => globals.anywhere(|session| deliver(session.audit_report(&options, &trusted)?)),
         }
     }
 }

@@ -4,9 +4,9 @@ use agentbank::Result;
 use agentbank::bank::{ConsentChange, ConsentRecord, Session};
 use agentbank::domain::{Scope, parse_date};
 
-use super::Output;
 use super::output::{report, say};
 use super::progress::Bar;
+use super::{AnySession, Output};
 use crate::present::counted;
 
 #[derive(clap::Args)]
@@ -56,7 +56,7 @@ pub enum Retention {
 }
 
 impl Withdraw {
-    pub fn run(self, session: &Session, out: Output) -> Result<()> {
+    pub fn run(self, session: &AnySession, out: Output) -> Result<()> {
         let erased = session.withdraw(&self.participant)?;
         out.result(&erased, || erased.receipt.trim_end().into())?;
         say(
@@ -67,7 +67,7 @@ impl Withdraw {
 }
 
 impl ConsentCommand {
-    pub fn run(self, session: &Session, out: Output) -> Result<()> {
+    pub fn run(self, session: &AnySession, out: Output) -> Result<()> {
         let record = match self {
             Self::Show { participant } => session.consent(&participant)?,
             Self::Set {
@@ -92,7 +92,7 @@ impl ConsentCommand {
 }
 
 impl Retention {
-    pub fn run(self, session: &Session, out: Output) -> Result<()> {
+    pub fn run(self, session: &AnySession, out: Output) -> Result<()> {
         match self {
             Self::List => {
                 let expired = session.expired()?;

@@ -1,12 +1,12 @@
 //! `agentbank deidentify`.
 
 use agentbank::Result;
-use agentbank::bank::{DeidentifyOptions, Session};
+use agentbank::bank::DeidentifyOptions;
 use agentbank::domain::{ModelSource, NerEngine, RedactionProfile};
 
-use super::Output;
 use super::output::{report, say};
 use super::progress::Bar;
+use super::{AnySession, Output};
 use crate::present::counted;
 
 #[derive(clap::Args)]
@@ -34,7 +34,7 @@ pub struct Detection {
 }
 
 impl Deidentify {
-    pub fn run(self, session: &Session, out: Output) -> Result<()> {
+    pub fn run(self, session: &AnySession, out: Output) -> Result<()> {
         let mut options = DeidentifyOptions::default();
         (options.profile, options.model, options.again) = (
             self.detection.profile()?,

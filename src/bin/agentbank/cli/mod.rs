@@ -21,23 +21,27 @@ mod progress;
 mod pull;
 mod query;
 mod redact;
+mod remote;
 mod request;
 mod review;
 mod serve;
+mod sso;
 mod status;
 mod task;
 mod token;
 mod user;
 mod worker;
 
+use std::cmp::Ordering;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use agentbank::bank::{Bank, Location, Session};
 use agentbank::{ErrorKind, Result};
-use clap::{Args, Parser, Subcommand};
+use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use output::{Format, Output};
+use remote::AnySession;
 
 /// Keeps sensitive interviews encrypted, builds agents from them in a sandbox, and releases only
 /// aggregates that policy approves.
@@ -67,6 +71,9 @@ pub struct Globals {
         value_name = "DIR"
     )]
     bank: PathBuf,
+    /// Act on the bank that this address serves, with the token in AGENTBANK_TOKEN
+    #[arg(long, global = true, env = "AGENTBANK_SERVER", value_name = "URL")]
+    server: Option<String>,
     /// How to print results
     #[arg(long, global = true, value_enum, default_value_t, ignore_case = true)]
     format: Format,
@@ -152,6 +159,9 @@ enum Command {
     Worker(worker::Worker),
     /// Print a one-time link that signs an account in to the web app
     Invite(serve::Invite),
+    /// Link accounts to single sign-on, or unlink them
+    #[command(subcommand)]
+    Sso(sso::Sso),
     /// Try the sandbox on this machine
     Doctor,
     /// Print a script that completes commands in your shell
@@ -161,7 +171,12 @@ enum Command {
 }
 
 pub fn run() -> ExitCode {
-    let Cli { globals, command } = Cli::parse();
+    let matches = Cli::command().get_matches();
+    let Cli {
+        mut globals,
+        command,
+    } = Cli::from_arg_matches(&matches).unwrap_or_else(|it| it.exit());
+    globals.choose_place(&matches);
     match dispatch(command, &globals) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -182,27 +197,27 @@ fn dispatch(command: Command, globals: &Globals) -> Result<()> {
         Command::Demo(command) => command.run(),
         Command::Redact(command) => command.run(out),
         Command::Init(command) => command.run(&globals.location()?, out),
-        Command::Status => globals.signed_in(|session| status::run(session, out)),
-        Command::User(command) => globals.signed_in(|session| command.run(session, out)),
-        Command::Ingest(command) => globals.signed_in(|session| command.run(session, out)),
-        Command::Deidentify(command) => globals.signed_in(|session| command.run(session, out)),
-        Command::Review(command) => globals.signed_in(|session| command.run(session, out)),
-        Command::Approve(command) => globals.signed_in(|session| command.run(session, out)),
+        Command::Status => globals.anywhere(|session| status::run(session, out)),
+        Command::User(command) => globals.anywhere(|session| command.run(session, out)),
+        Command::Ingest(command) => globals.anywhere(|session| command.run(session, out)),
+        Command::Deidentify(command) => globals.anywhere(|session| command.run(session, out)),
+        Command::Review(command) => globals.anywhere(|session| command.run(session, out)),
+        Command::Approve(command) => globals.anywhere(|session| command.run(session, out)),
         Command::Export(command) => globals.signed_in(|session| command.run(session, out)),
         Command::Model(command) => command.run(globals, out),
-        Command::Build(command) => globals.signed_in(|session| command.run(session, out)),
+        Command::Build(command) => globals.anywhere(|session| command.run(session, out)),
         Command::Task(command) => command.run(globals, out),
-        Command::Catalogue => globals.signed_in(|session| task::catalogue(session, out)),
+        Command::Catalogue => globals.anywhere(|session| task::catalogue(session, out)),
         Command::Codebook(command) => command.run(),
         Command::Policy(command) => command.run(globals, out),
-        Command::Request(command) => globals.signed_in(|session| command.run(session, out)),
+        Command::Request(command) => globals.anywhere(|session| command.run(session, out)),
         Command::Evaluate(command) => globals.signed_in(|session| command.run(session, out)),
-        Command::Query(command) => globals.signed_in(|session| command.run(session, out)),
+        Command::Query(command) => globals.anywhere(|session| command.run(session, out)),
         Command::Release(command) => command.run(globals, out),
-        Command::Withdraw(command) => globals.signed_in(|session| command.run(session, out)),
-        Command::Consent(command) => globals.signed_in(|session| command.run(session, out)),
-        Command::Retention(command) => globals.signed_in(|session| command.run(session, out)),
-        Command::Token(command) => globals.signed_in(|session| command.run(session, out)),
+        Command::Withdraw(command) => globals.anywhere(|session| command.run(session, out)),
+        Command::Consent(command) => globals.anywhere(|session| command.run(session, out)),
+        Command::Retention(command) => globals.anywhere(|session| command.run(session, out)),
+        Command::Token(command) => globals.anywhere(|session| command.run(session, out)),
         Command::Key(command) => command.run(globals, out),
         Command::Backup(command) => globals.signed_in(|session| command.run(session, out)),
         Command::Restore(command) => command.run(globals, out),
@@ -211,7 +226,8 @@ fn dispatch(command: Command, globals: &Globals) -> Result<()> {
         Command::Audit(command) => command.run(globals, out),
         Command::Serve(command) => command.run(globals.location()?),
         Command::Worker(command) => command.run(&globals.location()?),
-        Command::Invite(command) => globals.signed_in(|session| command.run(session, out)),
+        Command::Invite(command) => globals.anywhere(|session| command.run(session, out)),
+        Command::Sso(command) => globals.anywhere(|session| command.run(session, out)),
         Command::Doctor => doctor::run(out),
         Command::Completions(command) => command.run(),
         Command::Man(command) => command.run(),
@@ -219,8 +235,33 @@ fn dispatch(command: Command, globals: &Globals) -> Result<()> {
 }
 
 impl Globals {
+    /// A flag wins over the environment. Acting on the wrong bank is worse than a usage error.
+    fn choose_place(&mut self, matches: &ArgMatches) {
+        match (matches.value_source("bank")).cmp(&matches.value_source("server")) {
+            Ordering::Less => {}
+            Ordering::Greater => self.server = None,
+            Ordering::Equal => {
+                let cause = "both a bank's folder and a server are named; choose with --bank or --server alone";
+                Cli::command()
+                    .error(clap::error::ErrorKind::ArgumentConflict, cause)
+                    .exit()
+            }
+        }
+    }
+
     fn location(&self) -> Result<Location> {
-        location(self.bank.clone())
+        match self.server {
+            Some(_) => Err(remote::needs_own_machine("this command")),
+            None => location(self.bank.clone()),
+        }
+    }
+
+    /// For a command that a server can carry out too.
+    fn anywhere(&self, work: impl FnOnce(&AnySession) -> Result<()>) -> Result<()> {
+        match &self.server {
+            Some(server) => work(&AnySession::Remote(&remote::Client::new(server)?)),
+            None => self.signed_in(|session| work(&AnySession::Local(session))),
+        }
     }
 
     fn signed_in(&self, work: impl FnOnce(&Session) -> Result<()>) -> Result<()> {

@@ -70,8 +70,8 @@ impl PolicyCommand {
     pub fn run(self, globals: &Globals, out: Output) -> Result<()> {
         let changed = |now: PolicyInForce| out.result(&now, || summary(&now));
         match self {
-            Self::Show => globals.signed_in(|session| {
-                let (_, now) = session.policy()?;
+            Self::Show => globals.anywhere(|session| {
+                let now = session.policy_in_force()?;
                 out.result(&now, || {
                     format!("{}\n\n{}\n{}", summary(&now), now.access, now.release)
                 })
@@ -102,7 +102,7 @@ impl PolicyCommand {
             Self::RaiseCeiling { rho } => {
                 globals.signed_in(|session| changed(session.raise_ceiling(rho)?))
             }
-            Self::DeclareSize { participants } => globals.signed_in(|session| {
+            Self::DeclareSize { participants } => globals.anywhere(|session| {
                 session.declare_size(participants)?;
                 print(&format!(
                     "Estimates now assume {participants} participants."

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use agentbank::Result;
-use agentbank::bank::{BuildOptions, IngestOptions, Session, SourceKind};
+use agentbank::bank::{BuildOptions, IngestOptions, SourceKind};
 use agentbank::domain::{AgentKind, ModelSource, Name, Scope};
 
-use super::Output;
 use super::output::{report, say};
 use super::progress::Bar;
+use super::{AnySession, Output};
 use crate::present::counted;
 
 #[derive(clap::Args)]
@@ -65,7 +65,7 @@ pub struct Build {
 }
 
 impl Ingest {
-    pub fn run(self, session: &Session, out: Output) -> Result<()> {
+    pub fn run(self, session: &AnySession, out: Output) -> Result<()> {
         let mut options = IngestOptions::default();
         options.paths = self.paths;
         options.kind = self.kind;
@@ -108,13 +108,18 @@ impl Ingest {
 }
 
 impl Build {
-    pub fn run(self, session: &Session, out: Output) -> Result<()> {
+    pub fn run(self, session: &AnySession, out: Output) -> Result<()> {
         let mut options = BuildOptions::default();
         options.model = self.model;
         options.kind = self.kind;
         options.embedder = self.embedder.as_deref().map(ModelSource::parse);
         if self.dry_run {
-            return super::model::show_usage(session.estimate_build(&options, &Bar::new())?, out);
+            return super::model::show_usage(
+                session
+                    .local("`build --dry-run`")?
+                    .estimate_build(&options, &Bar::new())?,
+                out,
+            );
         }
         let done = session.build(&options, &Bar::new())?;
         out.result(&done, || {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use agentbank::bank::{Session, Trusted, verify_release};
+use agentbank::bank::{Trusted, verify_release};
 use agentbank::domain::{
     AgentKind, Id, IndividualAnswers, Name, Protocol, Query, Release, ReleaseMethod, Rho, Task,
     parse_date,
@@ -12,7 +12,7 @@ use jiff::civil::Date;
 
 use super::output::{say, write};
 use super::progress::Bar;
-use super::{Format, Globals, Output};
+use super::{AnySession, Format, Globals, Output};
 use crate::present;
 
 #[derive(clap::Args)]
@@ -84,7 +84,7 @@ pub enum ReleaseCommand {
 }
 
 impl QueryCommand {
-    pub fn run(self, session: &Session, out: Output) -> Result<()> {
+    pub fn run(self, session: &AnySession, out: Output) -> Result<()> {
         let mut query = match self.task.to_string_lossy().parse() {
             Ok(name) if !names_a_file(&self.task) => Query::of(name),
             _ => Query::of_own(Task::read(&self.task)?),
@@ -110,7 +110,7 @@ impl QueryCommand {
 }
 
 impl Showing {
-    pub fn run(self, session: &Session, query: &Query, out: Output) -> Result<()> {
+    pub fn run(self, session: &AnySession, query: &Query, out: Output) -> Result<()> {
         if query.method == ReleaseMethod::Individual {
             if self.html.is_some() {
                 return Err(Error::invalid(
@@ -146,7 +146,7 @@ impl Showing {
 impl ReleaseCommand {
     pub fn run(self, globals: &Globals, out: Output) -> Result<()> {
         match self {
-            Self::List => globals.signed_in(|session| {
+            Self::List => globals.anywhere(|session| {
                 let releases = session.releases()?;
                 let rows = releases.iter().map(|release| {
                     [
@@ -159,7 +159,7 @@ impl ReleaseCommand {
                 out.table(&releases, ["id", "created", "task", "rho"], rows)
             }),
             Self::Show { id, showing } => {
-                globals.signed_in(|session| showing.show(&session.release(&id)?, out))
+                globals.anywhere(|session| showing.show(&session.release(&id)?, out))
             }
             Self::Verify { file, key } => {
                 let key = match key {

@@ -1,11 +1,10 @@
 //! `agentbank request`.
 
-use agentbank::bank::Session;
 use agentbank::domain::{Id, Request};
 use agentbank::{Error, Result};
 
-use super::Output;
 use super::query::{Showing, show_individual};
+use super::{AnySession, Output};
 use crate::present;
 
 #[derive(clap::Subcommand)]
@@ -34,7 +33,7 @@ pub enum RequestCommand {
 }
 
 impl RequestCommand {
-    pub fn run(self, session: &Session, out: Output) -> Result<()> {
+    pub fn run(self, session: &AnySession, out: Output) -> Result<()> {
         let decided =
             |request: Request| out.result(&request, || format!("The {}.", request.standing()));
         match self {
@@ -71,10 +70,10 @@ impl RequestCommand {
             Self::Reject { id, reason } => decided(session.reject_request(&id, &reason)?),
             Self::Output { id } => show_individual(&session.request_output(&id)?, out),
             Self::Run { id, showing } => {
-                let request = session.request(&id)?;
+                let (request, account) = (session.request(&id)?, session.account()?);
                 let query = request
                     .query()
-                    .filter(|_| request.requester == session.account().name);
+                    .filter(|_| request.requester == account.name);
                 let query = query
                     .ok_or_else(|| Error::invalid("you can run only a query that you requested"))?;
                 showing.run(session, query, out)

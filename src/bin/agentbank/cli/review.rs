@@ -1,13 +1,13 @@
 //! `agentbank review` and `agentbank approve`.
 
-use agentbank::bank::{Amendment, Review as Draft, Selection, Session};
+use agentbank::bank::{Amendment, Review as Draft, Selection};
 use agentbank::domain::Digest;
 use agentbank::redaction::{Decision, Label};
 use agentbank::{Error, Result};
 use serde_json::json;
 
-use super::Output;
 use super::output::say;
+use super::{AnySession, Output};
 use crate::present::{self, counted};
 
 #[derive(clap::Args)]
@@ -59,7 +59,7 @@ pub struct Approve {
 }
 
 impl Review {
-    pub fn run(self, session: &Session, out: Output) -> Result<()> {
+    pub fn run(self, session: &AnySession, out: Output) -> Result<()> {
         let Some(participant) = &self.participant else {
             return list(session, out);
         };
@@ -93,7 +93,7 @@ impl Decisions {
 }
 
 impl Approve {
-    pub fn run(self, session: &Session, out: Output) -> Result<()> {
+    pub fn run(self, session: &AnySession, out: Output) -> Result<()> {
         let approved = match (self.draft, &self.participants[..]) {
             (Some(seen), [participant]) => session.approve_as_seen(participant, seen)?,
             (Some(_), _) => return Err(Error::invalid("--draft goes with one participant")),
@@ -120,7 +120,7 @@ pub fn selection(participants: Vec<String>) -> Selection {
     }
 }
 
-fn list(session: &Session, out: Output) -> Result<()> {
+fn list(session: &AnySession, out: Output) -> Result<()> {
     let participants = session.participants()?;
     let rows = participants.iter().map(|participant| {
         let consent = if participant.consent_current {
@@ -130,7 +130,7 @@ fn list(session: &Session, out: Output) -> Result<()> {
         };
         [
             participant.code.as_deref().unwrap_or("(damaged)"),
-            participant.stage,
+            &participant.stage,
             consent,
             participant.id.as_str(),
         ]

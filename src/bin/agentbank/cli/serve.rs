@@ -5,13 +5,13 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use agentbank::Result;
-use agentbank::bank::{Location, Session};
+use agentbank::bank::Location;
 use agentbank::domain::Name;
 use serde_json::json;
 
-use super::Output;
 use super::output::{print, say};
-use crate::web::{self, Address, Protection, PublicUrl, Server};
+use super::{AnySession, Output};
+use crate::web::{self, Address, Protection, Provider, PublicUrl, Server};
 
 #[derive(clap::Args)]
 pub struct Serve {
@@ -30,6 +30,23 @@ pub struct Serve {
     /// The certificate's private key, as PEM
     #[arg(long, value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
+    /// An OpenID Connect provider, for single sign-on. Put the client's secret in
+    /// AGENTBANK_OIDC_CLIENT_SECRET
+    #[arg(
+        long,
+        env = "AGENTBANK_OIDC_ISSUER",
+        value_name = "URL",
+        requires = "oidc_client_id"
+    )]
+    oidc_issuer: Option<String>,
+    /// The id that the provider gave this bank
+    #[arg(
+        long,
+        env = "AGENTBANK_OIDC_CLIENT_ID",
+        value_name = "ID",
+        requires = "oidc_issuer"
+    )]
+    oidc_client_id: Option<String>,
     /// The most requests that one account may make in a minute
     #[arg(long, default_value_t = 600, value_name = "N")]
     requests_per_minute: u32,
@@ -58,8 +75,12 @@ impl Serve {
             None => Protection::None,
         };
         let address = Address::new(self.listen, self.public_url, protection)?;
+        let provider = self.oidc_issuer.zip(self.oidc_client_id);
+        let provider = provider
+            .map(|(issuer, id)| Provider::new(&issuer, &id))
+            .transpose()?;
         crate::observe::start_logging();
-        let server = Server::start(location, address, self.requests_per_minute)?;
+        let server = Server::start(location, address, self.requests_per_minute, provider)?;
         let url = server.url();
         print(&url)?;
         // Anywhere else, standard error is a log of JSON lines.
@@ -74,9 +95,10 @@ impl Serve {
 }
 
 impl Invite {
-    pub fn run(self, session: &Session, out: Output) -> Result<()> {
+    pub fn run(self, session: &AnySession, out: Output) -> Result<()> {
         let pass = session.invite(&self.name)?;
-        let url = self.url.map_or_else(web::usual_url, |url| url.to_string());
+        let url = self.url.map(|url| url.to_string()).or(session.server_url());
+        let url = url.unwrap_or_else(web::usual_url);
         let link = web::invitation_link(&url, &pass);
         say(&format!(
             "This link signs {} in once, until the end of {} (UTC), while `agentbank serve` runs.",

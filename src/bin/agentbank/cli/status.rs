@@ -1,11 +1,11 @@
 //! `agentbank status`.
 
 use agentbank::Result;
-use agentbank::bank::{Session, Status};
+use agentbank::bank::Status;
 
-use super::Output;
+use super::{AnySession, Output};
 
-pub fn run(session: &Session, out: Output) -> Result<()> {
+pub fn run(session: &AnySession, out: Output) -> Result<()> {
     let status = session.status()?;
     out.result(&status, || text(&status))
 }

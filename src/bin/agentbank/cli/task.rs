@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use agentbank::Result;
-use agentbank::bank::{Session, draft_codebook};
+use agentbank::bank::draft_codebook;
 use agentbank::domain::{Instrument, Name, Task};
 use serde_json::json;
 
 use super::output::write;
-use super::{Globals, Output};
+use super::{AnySession, Globals, Output};
 use crate::present::{self, counted};
 
 #[derive(clap::Subcommand)]
@@ -35,7 +35,7 @@ pub enum CodebookCommand {
 impl TaskCommand {
     pub fn run(self, globals: &Globals, out: Output) -> Result<()> {
         match self {
-            Self::Add { file } => globals.signed_in(|session| {
+            Self::Add { file } => globals.anywhere(|session| {
                 let task = Task::find(&file)?;
                 session.add_task(&task)?;
                 out.result(&task, || {
@@ -43,7 +43,7 @@ impl TaskCommand {
                     format!("Published the task {}, with {questions}.", task.name)
                 })
             }),
-            Self::List => globals.signed_in(|session| {
+            Self::List => globals.anywhere(|session| {
                 let tasks = session.catalogue()?.tasks;
                 let rows = tasks.iter().flat_map(|task| {
                     task.questions.iter().map(|question| {
@@ -53,7 +53,7 @@ impl TaskCommand {
                 });
                 out.table(&tasks, ["task", "question", "text", "options"], rows)
             }),
-            Self::Show { name } => globals.signed_in(|session| {
+            Self::Show { name } => globals.anywhere(|session| {
                 let mut tasks = session.catalogue()?.tasks.into_iter();
                 let task = tasks.find(|task| task.name == name).ok_or_else(|| {
                     agentbank::Error::not_found(
@@ -80,7 +80,7 @@ impl CodebookCommand {
     }
 }
 
-pub fn catalogue(session: &Session, out: Output) -> Result<()> {
+pub fn catalogue(session: &AnySession, out: Output) -> Result<()> {
     let (catalogue, releases) = (session.catalogue()?, session.releases()?);
     let ids: Vec<_> = (releases.iter())
         .map(|it| json!({"id": it.id, "task": it.task, "created": it.created}))

@@ -1,13 +1,12 @@
 //! `agentbank token`.
 
 use agentbank::Result;
-use agentbank::bank::Session;
 use agentbank::domain::{Name, parse_date};
 use jiff::civil::Date;
 use serde_json::json;
 
-use super::Output;
 use super::output::say;
+use super::{AnySession, Output};
 use crate::present::counted;
 
 #[derive(clap::Subcommand)]
@@ -33,7 +32,7 @@ pub enum TokenCommand {
 }
 
 impl TokenCommand {
-    pub fn run(self, session: &Session, out: Output) -> Result<()> {
+    pub fn run(self, session: &AnySession, out: Output) -> Result<()> {
         match self {
             Self::List => {
                 let tokens = session.tokens()?;
@@ -63,7 +62,7 @@ impl TokenCommand {
                 })
             }
             Self::Renew => {
-                let record = session.renew_local_token()?;
+                let record = session.local("`token renew`")?.renew_local_token()?;
                 out.result(&record, || {
                     format!(
                         "This machine now uses token {}. Revoke the old one with `agentbank token revoke {} --id ID`.",

@@ -1,12 +1,11 @@
 //! `agentbank user`.
 
 use agentbank::Result;
-use agentbank::bank::Session;
 use agentbank::domain::{Name, Rho, Role};
 use serde_json::json;
 
-use super::Output;
 use super::output::say;
+use super::{AnySession, Output};
 
 #[derive(clap::Subcommand)]
 pub enum User {
@@ -42,7 +41,7 @@ pub enum User {
 }
 
 impl User {
-    pub fn run(self, session: &Session, out: Output) -> Result<()> {
+    pub fn run(self, session: &AnySession, out: Output) -> Result<()> {
         match self {
             Self::Add {
                 name,

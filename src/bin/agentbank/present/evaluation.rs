@@ -69,12 +69,19 @@ pub fn csv(evaluation: &Evaluation) -> String {
 }
 
 pub fn html(evaluation: &Evaluation) -> String {
-    let body = html! {
+    page(
+        "How well the agents predict their participants",
+        &body(evaluation),
+    )
+}
+
+/// The web app shows this too, where no `style` attribute applies.
+pub fn body(evaluation: &Evaluation) -> Markup {
+    html! {
         @for line in summary(evaluation) { p { (line) } }
         p.warning { (CAUTION) }
         @for panel in panels(evaluation) { (chart(&panel)) }
-    };
-    page("How well the agents predict their participants", &body)
+    }
 }
 
 fn chart(panel: &Panel) -> Markup {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use agentbank::bank::{Bank, Session};
+use agentbank::bank::{Bank, Credential, Session};
 use agentbank::domain::Action;
 use axum::Router;
 use axum::body::{Body, Bytes, to_bytes};
@@ -11,11 +11,11 @@ use axum::extract::{FromRequestParts, RawPathParams, Request};
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::response::Response;
 use axum::routing::{MethodFilter, on};
-use zeroize::Zeroizing;
 
+use super::excess::Cause;
 use super::reply::{self, Answer, Stop};
 use super::route::{Call, Handler, MEGABYTE, Route};
-use super::{App, pages};
+use super::{App, pages, wording};
 use crate::observe;
 
 const HEADERS: [(&str, &str); 7] = [
@@ -68,7 +68,8 @@ async fn answer(app: &Arc<App>, route: Arc<Route>, request: Request) -> Answer {
     let (mut parts, body) = request.into_parts();
     // A load balancer's probe knows no host name, and learns nothing.
     if route.path != "/healthz" {
-        check_source(app, &parts.headers, for_page)?;
+        check_source(app, &parts.headers, for_page)
+            .inspect_err(|_| app.limits.excess.count(None, Cause::FromElsewhere))?;
     }
     if let Handler::Fixed(fixed) = route.handler {
         return Ok(fixed());
@@ -81,7 +82,8 @@ async fn answer(app: &Arc<App>, route: Arc<Route>, request: Request) -> Answer {
         uri: parts.uri,
         subject: params.iter().map(|(_, value)| value).collect(),
         body: Bytes::new(),
-        token: Zeroizing::default(),
+        headers: parts.headers.clone(),
+        credential: Credential::of_token(""),
         visit: None,
     };
     if let Handler::SignedIn(action, _) = route.handler {
@@ -93,12 +95,20 @@ async fn answer(app: &Arc<App>, route: Arc<Route>, request: Request) -> Answer {
         }
     }
     call.body = read(body, &parts.headers, route.largest_body).await?;
+    let workers = match &app.sso {
+        Some(sso) if route.path.starts_with("/sso") => &sso.workers,
+        _ => &app.workers,
+    };
+    let in_browser = call.visit.is_some();
     let work = move |bank: &Bank| match &route.handler {
         Handler::Fixed(fixed) => Ok(fixed()),
         Handler::Entrance(enter) => enter(bank, &call),
         Handler::SignedIn(action, work) => work(&admit(bank, &call, *action)?, &call),
     };
-    app.workers.run(work).await?
+    workers.run(work).await?.map_err(|stop| match in_browser {
+        true => Stop::new(stop.status, wording::for_browser(&stop.message)),
+        false => stop,
+    })
 }
 
 fn check_source(app: &App, headers: &HeaderMap, for_page: bool) -> Answer<()> {
@@ -129,7 +139,7 @@ fn identify(call: &mut Call, headers: &HeaderMap) -> Answer<()> {
         .and_then(|value| value.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
     if let Some((_, token)) = bearer {
-        call.token = Zeroizing::new(token.to_owned());
+        call.credential = Credential::of_token(token);
         return Ok(());
     }
     let visit = call.app.visits.find(&call.app.address, headers);
@@ -143,31 +153,31 @@ fn identify(call: &mut Call, headers: &HeaderMap) -> Answer<()> {
             "this page is out of date, or the request came from another site. Reload the page";
         return Err(Stop::new(StatusCode::FORBIDDEN, cause));
     }
-    (call.token, call.visit) = (visit.token.clone(), Some(visit));
+    (call.credential, call.visit) = (visit.credential, Some(visit));
     Ok(())
 }
 
 fn admit<'a>(bank: &'a Bank, call: &Call, action: Action) -> Answer<Session<'a>> {
-    let session = sign_in(bank, call, &call.token)?;
+    let session = sign_in(bank, call, call.credential)?;
     session.require(action)?;
     Ok(session)
 }
 
 /// Each request signs in afresh, so a revoked token stops working at once.
-pub(super) fn sign_in<'a>(bank: &'a Bank, call: &Call, token: &str) -> Answer<Session<'a>> {
+pub(super) fn sign_in<'a>(
+    bank: &'a Bank,
+    call: &Call,
+    credential: Credential,
+) -> Answer<Session<'a>> {
     let app = &call.app;
-    if !bank.knows_token(token)? {
+    let Some(session) = bank.session_for(credential)? else {
         if let Some(visit) = &call.visit {
             app.visits.end(&app.address, visit);
         }
         let cause = "this token has expired, was revoked or is not this bank's; ask a steward for an invitation";
         return Err(turn_away(bank, app, cause));
-    }
-    let session = bank.sign_in(token)?;
-    if !app.limits.admits_request(&session.account().name) {
-        let cause = "your account has made too many requests; wait a minute";
-        return Err(Stop::new(StatusCode::TOO_MANY_REQUESTS, cause));
-    }
+    };
+    app.limits.admit_request(&session.account().name)?;
     Ok(session)
 }
 
@@ -217,7 +227,7 @@ fn finish(app: &App, for_page: bool, answer: Answer) -> Response {
     let mut response = answer.unwrap_or_else(|stop| {
         let mut response = match stop.status {
             _ if !for_page => reply::json(&stop).unwrap_or_default(),
-            StatusCode::UNAUTHORIZED => reply::html(pages::sign_in()),
+            StatusCode::UNAUTHORIZED => reply::html(pages::sign_in(app)),
             _ => reply::html(pages::stopped(&stop)),
         };
         *response.status_mut() = stop.status;

@@ -1,11 +1,14 @@
-//! Work that outlasts a request. The list is in memory, and the bank keeps unfinished queries.
+//! Work that outlasts a request. The list is in memory, and the bank keeps what is unfinished.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use agentbank::Result;
-use agentbank::bank::{Bank, Built, Deidentified, Ingested, Location, Session};
+use agentbank::bank::{
+    Bank, BuildOptions, Built, Deidentified, DeidentifyOptions, Evaluated, Ingested, Location,
+    LongJob, Session,
+};
 use agentbank::domain::{Action, Id, Name, Progress, Query, Release, ReleaseMethod};
+use agentbank::{Error, ErrorKind, Result};
 use axum::http::StatusCode;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -63,38 +66,50 @@ pub(super) enum Finished {
     Ingested(Ingested),
     Deidentified(Deidentified),
     Built(Built),
-    Release(Box<Release>),
+    Evaluated(Box<Evaluated>),
     /// The request whose individual answers can now be fetched.
     Answers(Id),
+    #[serde(untagged)]
+    Released {
+        release: Box<Release>,
+        /// It was stored already, and cost nothing this time.
+        replayed: bool,
+    },
 }
 
 /// The worker's hold on a job. Dropping it unfinished stops the job.
 struct Running(Arc<Mutex<Job>>);
 
 impl Jobs {
-    /// Goes on with the queries that the last server left unfinished.
+    /// Goes on with the jobs that the last server left unfinished.
     pub(super) fn start(location: &Location) -> Result<Self> {
         let jobs = Self {
-            preparing: Workers::start(location, 1)?,
-            querying: Workers::start(location, 1)?,
+            preparing: Workers::in_background(location)?,
+            querying: Workers::in_background(location)?,
             all: Mutex::default(),
         };
-        for (id, owner) in Bank::open(location)?.queued()? {
-            let job = Arc::new(Mutex::new(Job::new(id, Action::Query)));
-            locked(&jobs.all).push_front((owner, job.clone()));
-            jobs.run_queued(Running(job));
+        for (id, action, owner) in Bank::open(location)?.queued()? {
+            let running = Running(Arc::new(Mutex::new(Job::new(id, action))));
+            if action != Action::Query {
+                running.note(
+                    "The server restarted meanwhile. The counts cover only what was done since.",
+                );
+            }
+            locked(&jobs.all).push_front((owner, running.0.clone()));
+            jobs.run_queued(running);
         }
         Ok(jobs)
     }
 
-    pub(super) fn ask(&self, session: &Session, call: &Call, query: Query) -> Answer<Job> {
-        if query.fresh {
-            return self.submit((session, call), Action::Query, move |session, progress| {
-                answer(session, &query, progress)
+    /// Keeps the work in the bank if it can be kept, so that it outlasts this server.
+    pub(super) fn promise(&self, session: &Session, call: &Call, work: LongJob) -> Answer<Job> {
+        if !work.can_be_queued() {
+            return self.submit((session, call), work.action(), move |session, progress| {
+                perform(session, work, progress)
             });
         }
-        let (job, running) = self.keep(&session.account().name, Action::Query)?;
-        let queued = session.enqueue(&job.id, &call.token, &query);
+        let (job, running) = self.keep(&session.account().name, work.action())?;
+        let queued = session.enqueue(&job.id, call.credential, work);
         queued.inspect_err(|error| running.end(Err(error.clone())))?;
         self.run_queued(running);
         Ok(job)
@@ -108,13 +123,15 @@ impl Jobs {
         work: impl FnOnce(&Session, &dyn Progress) -> Result<Finished> + Send + 'static,
     ) -> Answer<Job> {
         let (job, running) = self.keep(&session.account().name, action)?;
-        let lane = match action {
-            Action::Query => &self.querying,
-            _ => &self.preparing,
-        };
-        let token = call.token.clone();
-        running.take_turn(lane, move |bank, progress| {
-            work(&bank.sign_in(&token)?, progress)
+        let credential = call.credential;
+        running.take_turn(self.lane(action), move |bank, progress| {
+            let ended = || {
+                Error::new(
+                    ErrorKind::Unauthenticated,
+                    "your token ended while this job waited",
+                )
+            };
+            work(&bank.session_for(credential)?.ok_or_else(ended)?, progress)
         });
         Ok(job)
     }
@@ -128,11 +145,24 @@ impl Jobs {
         own.map(|(_, job)| locked(job).clone()).collect()
     }
 
+    pub(super) fn named(&self, session: &Session, id: &str) -> Result<Job> {
+        let advice = "you have no such job. If the server has restarted, start it again: it goes on where it stopped";
+        let found = self.of(session).into_iter().find(|job| job.id == id);
+        found.ok_or_else(|| Error::not_found(advice))
+    }
+
     fn run_queued(&self, running: Running) {
-        let id = locked(&running.0).id.clone();
-        running.take_turn(&self.querying, move |bank, progress| {
-            bank.run_queued(&id, |session, query| answer(session, query, progress))
+        let Job { id, action, .. } = locked(&running.0).clone();
+        running.take_turn(self.lane(action), move |bank, progress| {
+            bank.run_queued(&id, |session, work| perform(session, work, progress))
         });
+    }
+
+    fn lane(&self, action: Action) -> &Workers {
+        match action {
+            Action::Query => &self.querying,
+            _ => &self.preparing,
+        }
     }
 
     fn keep(&self, account: &Name, action: Action) -> Answer<(Job, Running)> {
@@ -161,10 +191,36 @@ impl Jobs {
     }
 }
 
+fn perform(session: &Session, work: LongJob, progress: &dyn Progress) -> Result<Finished> {
+    match work {
+        LongJob::Query(query) => answer(session, &query, progress),
+        LongJob::Deidentify {
+            profile,
+            engine,
+            again,
+        } => {
+            let mut options = DeidentifyOptions::default();
+            (options.profile, options.engine, options.again) = (profile, engine, again);
+            session
+                .deidentify(&options, progress)
+                .map(Finished::Deidentified)
+        }
+        LongJob::Build { model, kind } => {
+            let mut options = BuildOptions::default();
+            (options.model, options.kind) = (model, kind);
+            session.build(&options, progress).map(Finished::Built)
+        }
+        _ => Err(Error::failed("this server cannot do that kind of job")),
+    }
+}
+
 fn answer(session: &Session, query: &Query, progress: &dyn Progress) -> Result<Finished> {
     if query.method != ReleaseMethod::Individual {
         let answered = session.query(query, progress)?;
-        return Ok(Finished::Release(Box::new(answered.release)));
+        return Ok(Finished::Released {
+            release: Box::new(answered.release),
+            replayed: answered.replayed,
+        });
     }
     // A finished job keeps its result, and these must not outlive a withdrawal.
     let answers = session.individual_answers(query, progress)?;
@@ -182,6 +238,13 @@ impl Job {
             notes: Vec::new(),
             result: None,
             stop: None,
+        }
+    }
+
+    pub(super) fn evaluated(&self) -> Option<&Evaluated> {
+        match self.result.as_deref()? {
+            Finished::Evaluated(evaluated) => Some(evaluated),
+            _ => None,
         }
     }
 

@@ -5,8 +5,11 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use agentbank::domain::Name;
+use axum::http::StatusCode;
 
+use super::excess::{Cause, Excess};
 use super::locked;
+use super::reply::{Answer, Stop};
 
 const FAILURES_LOGGED_AN_HOUR: u32 = 10;
 
@@ -15,6 +18,7 @@ pub(super) struct Limits {
     accounts: Mutex<HashMap<Name, Window>>,
     /// One for all strangers, since an address is easily changed. A good token never meets it.
     failures: Mutex<Window>,
+    pub excess: Excess,
 }
 
 #[derive(Default)]
@@ -29,18 +33,29 @@ impl Limits {
             per_minute,
             accounts: Mutex::default(),
             failures: Mutex::default(),
+            excess: Excess::default(),
         }
     }
 
-    pub(super) fn admits_request(&self, account: &Name) -> bool {
+    pub(super) fn admit_request(&self, account: &Name) -> Answer<()> {
         let mut accounts = locked(&self.accounts);
         let window = accounts.entry(account.clone()).or_default();
-        window.admits(Instant::now(), Duration::from_mins(1), self.per_minute)
+        if window.admits(Instant::now(), Duration::from_mins(1), self.per_minute) {
+            return Ok(());
+        }
+        self.excess.count(Some(account), Cause::OverRate);
+        let cause = "your account has made too many requests; wait a minute";
+        Err(Stop::new(StatusCode::TOO_MANY_REQUESTS, cause))
     }
 
+    /// Whether a failed sign-in gets an entry of its own. One that does not is counted.
     pub(super) fn admits_failure(&self) -> bool {
         let hour = Duration::from_hours(1);
-        locked(&self.failures).admits(Instant::now(), hour, FAILURES_LOGGED_AN_HOUR)
+        let admitted = locked(&self.failures).admits(Instant::now(), hour, FAILURES_LOGGED_AN_HOUR);
+        if !admitted {
+            self.excess.count(None, Cause::FailedSignIn);
+        }
+        admitted
     }
 }
 

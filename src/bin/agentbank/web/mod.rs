@@ -4,7 +4,9 @@
 
 mod address;
 mod api;
+mod cookies;
 mod dispatch;
+mod excess;
 mod jobs;
 mod limits;
 mod listen;
@@ -12,13 +14,15 @@ mod openapi;
 mod pages;
 mod reply;
 mod route;
+mod sso;
 mod visits;
+mod wording;
 mod workers;
 
 use std::net::TcpListener;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use agentbank::bank::{Location, Pass};
+use agentbank::bank::{Bank, Location, Pass};
 use agentbank::{Error, Result};
 use tokio_rustls::TlsAcceptor;
 
@@ -26,6 +30,8 @@ pub use address::{Address, Protection, PublicUrl};
 use jobs::Jobs;
 use limits::Limits;
 use route::Route;
+pub use sso::Provider;
+use sso::SingleSignOn;
 use visits::Visits;
 use workers::Workers;
 
@@ -45,10 +51,16 @@ struct App {
     visits: Visits,
     limits: Limits,
     jobs: Jobs,
+    sso: Option<SingleSignOn>,
 }
 
 impl Server {
-    pub fn start(location: Location, mut address: Address, per_minute: u32) -> Result<Self> {
+    pub fn start(
+        location: Location,
+        mut address: Address,
+        per_minute: u32,
+        provider: Option<Provider>,
+    ) -> Result<Self> {
         let tls = listen::tls(&address.protection)?;
         let workers = Workers::start(&location, REQUEST_THREADS)?;
         let cannot_listen = |cause| {
@@ -59,18 +71,17 @@ impl Server {
         };
         let listener = TcpListener::bind(address.listen).map_err(cannot_listen)?;
         address.listen = listener.local_addr().map_err(cannot_listen)?;
-        let app = App {
+        let sso = provider.map(|provider| SingleSignOn::start(provider, &location));
+        let app = Arc::new(App {
+            sso: sso.transpose()?,
             address,
             workers,
             visits: Visits::default(),
             limits: Limits::new(per_minute),
             jobs: Jobs::start(&location)?,
-        };
-        Ok(Self {
-            listener,
-            tls,
-            app: Arc::new(app),
-        })
+        });
+        excess::keep_reporting(app.clone(), Bank::open(&location)?)?;
+        Ok(Self { listener, tls, app })
     }
 
     pub fn url(&self) -> String {
@@ -99,7 +110,8 @@ pub fn route_list() -> String {
 
 /// The one table from which the router and the OpenAPI document are both made.
 fn routes() -> Vec<Route> {
-    api::routes().into_iter().chain(pages::routes()).collect()
+    let areas = [api::routes(), sso::routes(), pages::routes()];
+    areas.into_iter().flatten().collect()
 }
 
 /// Each of our locks guards a map that is whole between any two statements.

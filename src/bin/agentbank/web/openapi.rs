@@ -83,7 +83,8 @@ fn operation(route: &Route, contract: &Contract, schemas: &mut Schemas) -> Value
         let in_query = |(name, schema)| json!({"name": name, "in": "query", "schema": schema});
         parameters.extend(fields.into_iter().map(in_query));
     } else if !fields.is_empty() {
-        operation["requestBody"] = json!({"required": true, "content": content(JSON, input)});
+        operation["requestBody"] =
+            json!({"required": input.get("required").is_some(), "content": content(JSON, input)});
     }
     if !parameters.is_empty() {
         operation["parameters"] = parameters.into();

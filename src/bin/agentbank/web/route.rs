@@ -3,20 +3,20 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
-use agentbank::bank::{Bank, Session};
+use agentbank::bank::{Bank, Credential, Session};
 use agentbank::domain::Action;
 use axum::body::Bytes;
 use axum::extract::Query;
-use axum::http::{Method, StatusCode, Uri, header};
+use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
 use axum::response::Response;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use zeroize::Zeroizing;
 
 use super::App;
 use super::reply::{self, Answer, JSON, Stop};
 use super::visits::Visit;
+use super::wording;
 
 pub(super) const MEGABYTE: usize = 1 << 20;
 const USUAL_PAGE: usize = 100;
@@ -59,8 +59,9 @@ pub(super) struct Call {
     /// What stands for the `{name}` in the path. No route has two.
     pub subject: String,
     pub body: Bytes,
-    /// Empty if none was given.
-    pub token: Zeroizing<String>,
+    pub headers: HeaderMap,
+    /// It matches no account if none was given.
+    pub credential: Credential,
     pub visit: Option<Visit>,
 }
 
@@ -117,6 +118,27 @@ impl Route {
     {
         Self::signed_in(line, action, move |session, call| {
             reply::json(&work(session, call, call.input()?)?)
+        })
+        .described::<I, O>(summary, JSON)
+    }
+
+    /// As [`Self::json`], for an answer that holds advice, which a browser gets in its own terms.
+    pub(super) fn advising<I, O>(
+        line: &'static str,
+        action: Action,
+        summary: &'static str,
+        work: fn(&Session, &Call, I) -> Answer<O>,
+    ) -> Self
+    where
+        I: DeserializeOwned + JsonSchema + 'static,
+        O: Serialize + JsonSchema + 'static,
+    {
+        Self::signed_in(line, action, move |session, call| {
+            let mut answer = serde_json::json!(work(session, call, call.input()?)?);
+            if call.visit.is_some() {
+                wording::within(&mut answer);
+            }
+            reply::json(&answer)
         })
         .described::<I, O>(summary, JSON)
     }

@@ -1,14 +1,14 @@
-//! Browsers that are signed in. A cookie names a visit, and the token stays in the server's memory.
+//! Browsers that are signed in. A cookie names a visit, and its credential stays in the server's memory.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use agentbank::Result;
-use axum::http::{HeaderMap, header};
-use ring::digest::{SHA256, digest};
-use zeroize::Zeroizing;
+use agentbank::bank::Credential;
+use axum::http::HeaderMap;
 
+use super::cookies::{Cookie, hashed, same_secret};
 use super::{Address, locked, random_hex};
 
 const LONGEST_VISIT: Duration = Duration::from_hours(8);
@@ -22,7 +22,7 @@ pub(super) struct Visits(Mutex<HashMap<Vec<u8>, Visit>>);
 #[derive(Clone)]
 pub(super) struct Visit {
     key: Vec<u8>,
-    pub token: Zeroizing<String>,
+    pub credential: Credential,
     /// Our pages send this with each change. Another site's cannot read it.
     pub csrf: String,
     began: Instant,
@@ -31,34 +31,33 @@ pub(super) struct Visit {
 
 impl Visits {
     /// Returns the `Set-Cookie` header.
-    pub(super) fn begin(&self, address: &Address, token: &str) -> Result<String> {
+    pub(super) fn begin(&self, address: &Address, credential: Credential) -> Result<String> {
         let (secret, now) = (random_hex()?, Instant::now());
         let visit = Visit {
             key: hashed(&secret),
-            token: Zeroizing::new(token.to_owned()),
+            credential,
             csrf: random_hex()?,
             began: now,
             seen: now,
         };
         let mut visits = locked(&self.0);
         visits.retain(|_, visit| visit.lasts(now));
-        let same_token = || visits.values().filter(|other| other.token == visit.token);
+        let same_token = || {
+            visits
+                .values()
+                .filter(|other| other.credential == credential)
+        };
         if same_token().count() >= MOST_VISITS_A_TOKEN
             && let Some(stalest) = same_token().min_by_key(|other| other.seen).cloned()
         {
             visits.remove(&stalest.key);
         }
         visits.insert(visit.key.clone(), visit);
-        Ok(cookie(address, &secret, LONGEST_VISIT))
+        Ok(Cookie::VISIT.set(address, &secret, LONGEST_VISIT))
     }
 
     pub(super) fn find(&self, address: &Address, headers: &HeaderMap) -> Option<Visit> {
-        let (prefix, now) = (format!("{}=", cookie_name(address)), Instant::now());
-        let lines = headers.get_all(header::COOKIE).into_iter();
-        let secret = lines
-            .filter_map(|line| line.to_str().ok())
-            .flat_map(|line| line.split(';'))
-            .find_map(|pair| pair.trim().strip_prefix(&prefix))?;
+        let (secret, now) = (Cookie::VISIT.find(address, headers)?, Instant::now());
         let mut visits = locked(&self.0);
         visits.retain(|_, visit| visit.lasts(now));
         let visit = visits.get_mut(&hashed(secret))?;
@@ -69,37 +68,18 @@ impl Visits {
     /// Returns the `Set-Cookie` header that clears the cookie.
     pub(super) fn end(&self, address: &Address, visit: &Visit) -> String {
         locked(&self.0).remove(&visit.key);
-        cookie(address, "", Duration::ZERO)
+        Cookie::VISIT.set(address, "", Duration::ZERO)
     }
 }
 
 impl Visit {
     pub(super) fn is_proved_by(&self, csrf: &str) -> bool {
-        hashed(csrf) == hashed(&self.csrf)
+        same_secret(csrf, &self.csrf)
     }
 
     fn lasts(&self, now: Instant) -> bool {
         now - self.began < LONGEST_VISIT && now - self.seen < LONGEST_PAUSE
     }
-}
-
-fn hashed(secret: &str) -> Vec<u8> {
-    digest(&SHA256, secret.as_bytes()).as_ref().to_vec()
-}
-
-/// Cookies ignore ports, so two banks on one machine need two names.
-fn cookie_name(address: &Address) -> String {
-    let prefix = if address.is_https() { "__Host-" } else { "" };
-    format!("{prefix}agentbank-{}", address.listen.port())
-}
-
-fn cookie(address: &Address, value: &str, lasts: Duration) -> String {
-    format!(
-        "{}={value}; Path=/; Max-Age={}; HttpOnly; SameSite=Strict{}",
-        cookie_name(address),
-        lasts.as_secs(),
-        if address.is_https() { "; Secure" } else { "" }
-    )
 }
 
 #[cfg(test)]
@@ -113,7 +93,7 @@ mod tests {
         let lasts = |seen, now| {
             let visit = Visit {
                 key: Vec::new(),
-                token: Zeroizing::default(),
+                credential: Credential::of_token(""),
                 csrf: String::new(),
                 began,
                 seen: at(seen),

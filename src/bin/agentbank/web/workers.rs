@@ -17,13 +17,24 @@ impl Workers {
     pub(super) fn start(location: &Location, threads: usize) -> Result<Self> {
         let (sender, receiver) = channel();
         let queue = Arc::new(Mutex::new(receiver));
-        for _ in 0..threads {
-            let (bank, location, queue) = (Bank::open(location)?, location.clone(), queue.clone());
+        for bank in Bank::open_several(location, threads)? {
+            let (location, queue) = (location.clone(), queue.clone());
             std::thread::Builder::new()
                 .spawn(move || work_through(&queue, bank, &location))
                 .map_err(|cause| Error::failed(format!("cannot start a thread: {cause}")))?;
         }
         Ok(Self(sender))
+    }
+
+    /// One thread for long jobs. It and its enclaves give way to the threads that answer requests.
+    pub(super) fn in_background(location: &Location) -> Result<Self> {
+        let lane = Self::start(location, 1)?;
+        // On Linux this is one thread's setting, which its children inherit.
+        #[cfg(target_os = "linux")]
+        lane.queue(|_| {
+            let _ = rustix::process::nice(10);
+        });
+        Ok(lane)
     }
 
     pub(super) fn queue(&self, work: impl FnOnce(Result<&Bank>) + Send + 'static) {
@@ -37,7 +48,10 @@ impl Workers {
     ) -> Result<T> {
         let (sender, receiver) = tokio::sync::oneshot::channel();
         self.queue(move |bank| {
-            let _ = sender.send(bank.map(work));
+            // A client that has hung up must not keep others waiting.
+            if !sender.is_closed() {
+                let _ = sender.send(bank.map(work));
+            }
         });
         receiver.await.unwrap_or_else(|_| Err(crashed()))
     }

@@ -2,13 +2,14 @@
 
 use std::num::NonZeroU32;
 
-use agentbank::bank::{Bank, Session};
+use agentbank::bank::{Bank, Credential, Session};
 use agentbank::domain::{Account, Action, Name, Rho, Role};
 use axum::http::header::SET_COOKIE;
 use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::access::NewToken;
 use crate::web::dispatch::{sign_in, turn_away};
 use crate::web::invitation_link;
 use crate::web::reply::{self, Answer, JSON};
@@ -39,14 +40,25 @@ struct Welcome {
 struct NewAccount {
     name: Name,
     role: Role,
+    /// A researcher has accepted the data-use agreement already.
+    #[serde(default)]
+    agreed: bool,
+    /// Asks for a token in place of an invitation. A steward always gets one.
+    token: Option<NewToken>,
 }
 
-/// Either is shown only once. A steward gets a token, and anyone else an invitation.
+/// Either is shown only once.
 #[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
+#[serde(untagged)]
 enum WayIn {
-    Link(String),
-    Token(String),
+    Invitation {
+        link: String,
+        #[schemars(with = "String")]
+        expires: Date,
+    },
+    Token {
+        token: String,
+    },
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -100,10 +112,16 @@ pub(super) fn routes() -> Vec<Route> {
             |session, call, Nothing {}| invite(session, call, &call.named()?),
         ),
         Route::json(
-            "DELETE /api/v1/accounts/{name}/tokens",
-            Action::RevokeToken,
-            "Revoke an account's tokens and invitations, and say how many",
-            |session, call, Nothing {}| Ok(session.revoke_tokens(&call.named()?, None)?),
+            "DELETE /api/v1/accounts/{name}",
+            Action::RemoveUser,
+            "Remove an account for good",
+            |session, call, Nothing {}| Ok(session.remove_user(&call.named()?)?),
+        ),
+        Route::list(
+            "GET /api/v1/allowances",
+            Action::ListUsers,
+            "Each researcher's agreement, quota and spending",
+            |session, _| session.allowances(),
         ),
         Route::json(
             "PUT /api/v1/accounts/{name}/quota",
@@ -130,9 +148,10 @@ pub(super) fn routes() -> Vec<Route> {
 
 fn enter_by_token(bank: &Bank, call: &Call) -> Answer {
     let Credentials { token } = call.input()?;
-    let session = sign_in(bank, call, &token)?;
-    session.record_sign_in()?;
-    with_visit(call, &token, session.account())
+    let credential = Credential::of_token(&token);
+    let session = sign_in(bank, call, credential)?;
+    session.record_sign_in(credential)?;
+    with_visit(call, credential, session.account())
 }
 
 fn enter_by_invitation(bank: &Bank, call: &Call) -> Answer {
@@ -147,27 +166,30 @@ fn enter_by_invitation(bank: &Bank, call: &Call) -> Answer {
         token: token.into(),
         expires: pass.expires,
     };
-    with_visit(call, token, &welcome)
+    with_visit(call, Credential::of_token(token), &welcome)
 }
 
-fn with_visit(call: &Call, token: &str, body: &impl Serialize) -> Answer {
-    let cookie = call.app.visits.begin(&call.app.address, token.trim())?;
+fn with_visit(call: &Call, credential: Credential, body: &impl Serialize) -> Answer {
+    let cookie = call.app.visits.begin(&call.app.address, credential)?;
     Ok(reply::with(SET_COOKIE, cookie, reply::json(body)?))
 }
 
 fn add_account(session: &Session, call: &Call, new: NewAccount) -> Answer<WayIn> {
-    let token = match new.role {
-        Role::Researcher => session.add_researcher_without_agreement(&new.name)?,
-        role => session.add_user(&new.name, role)?,
-    };
+    let agreed = new.agreed && new.role == Role::Researcher;
+    let expires = new.token.as_ref().and_then(|token| token.expires);
+    let token = session.add_account(&new.name, new.role, agreed, expires)?;
     // No steward may invite another, or one person could give two approvals.
-    if new.role == Role::Steward {
-        return Ok(WayIn::Token(token.expose().into()));
+    if new.token.is_some() || new.role == Role::Steward {
+        let token = token.expose().into();
+        return Ok(WayIn::Token { token });
     }
     invite(session, call, &new.name)
 }
 
 fn invite(session: &Session, call: &Call, name: &Name) -> Answer<WayIn> {
     let pass = session.invite(name)?;
-    Ok(WayIn::Link(invitation_link(&call.app.address.url(), &pass)))
+    Ok(WayIn::Invitation {
+        link: invitation_link(&call.app.address.url(), &pass),
+        expires: pass.expires,
+    })
 }

@@ -1,13 +1,14 @@
 //! The JSON API, under `/api/v1`.
 
+mod access;
 mod accounts;
+mod evaluation;
 mod oversight;
 mod prepare;
 mod requests;
 mod research;
 mod review;
 
-use agentbank::Error;
 use agentbank::domain::Action;
 use serde_json::{Map, Value};
 
@@ -39,26 +40,29 @@ pub(super) fn routes() -> Vec<Route> {
             "Who you are, the budget, and for those who may know, each stage's count",
             |session, _, Nothing {}| Ok(session.status()?),
         ),
+        Route::json(
+            "GET /api/v1/policy",
+            Action::ReadPolicy,
+            "The policy in force",
+            |session, _, Nothing {}| Ok(session.policy()?.1),
+        ),
         Route::list(
             "GET /api/v1/jobs",
             Action::SignIn,
             "Your jobs since the server started, newest first",
             |session, call| Ok(call.app.jobs.of(session)),
         ),
-        Route::json(
+        Route::advising(
             "GET /api/v1/jobs/{id}",
             Action::SignIn,
             "One of your jobs. Ask again until it is done or has stopped",
-            |session, call, Nothing {}| {
-                let mut jobs = call.app.jobs.of(session).into_iter();
-                let advice = "you have no such job. If the server has restarted, start it again: it goes on where it stopped";
-                let job = jobs.find(|job| job.id == call.subject);
-                Ok(job.ok_or_else(|| Error::not_found(advice))?)
-            },
+            |session, call, Nothing {}| Ok(call.app.jobs.named(session, &call.subject)?),
         ),
     ];
     for area in [
         accounts::routes,
+        access::routes,
+        evaluation::routes,
         prepare::routes,
         review::routes,
         research::routes,

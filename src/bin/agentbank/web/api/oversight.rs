@@ -3,11 +3,12 @@
 use agentbank::bank::{LogFilter, LogPage, ReportOptions, Session, Trusted, Verified};
 use agentbank::domain::Action;
 use agentbank::{Error, ErrorKind, Result};
+use axum::http::StatusCode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::present::audit_report;
-use crate::web::reply::Answer;
+use crate::web::reply::{Answer, Stop};
 use crate::web::route::{Call, Paging, Route};
 
 #[derive(Deserialize, JsonSchema)]
@@ -21,10 +22,26 @@ pub(in crate::web) struct LogQuery {
 }
 
 /// What an auditor kept from an earlier visit.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Kept {
     log_key: Option<String>,
+    checkpoint: Option<String>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+struct ReportOrder {
+    options: ReportOptions,
+    kept: Kept,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ToProve {
+    /// That this entry is in the log.
+    entry: Option<u64>,
+    /// That the log extends this.
     checkpoint: Option<String>,
 }
 
@@ -54,16 +71,26 @@ pub(super) fn routes() -> Vec<Route> {
             "POST /api/v1/log/verification",
             Action::VerifyLog,
             "Verify the log, against a kept checkpoint and key if you give them",
-            |session, _, kept: Kept| {
-                let mut trusted = Trusted::default();
-                trusted.log_key = kept.log_key;
-                trusted.checkpoint = kept.checkpoint.map(|text| {
-                    text.trim()
-                        .lines()
-                        .flat_map(|line| [line.trim_end(), "\n"])
-                        .collect()
-                });
-                Ok(verdict(session, &trusted)?)
+            |session, _, kept: Kept| Ok(verdict(session, &kept.into())?),
+        ),
+        Route::json(
+            "POST /api/v1/log/findings",
+            Action::ReportOnLog,
+            "What the audit report holds",
+            |session, _, ReportOrder { options, kept }| {
+                against_kept(session.audit_report(&options, &kept.into()))
+            },
+        ),
+        Route::json(
+            "POST /api/v1/log/proofs",
+            Action::ExportLog,
+            "A short proof that an entry is in the log, or that the log extends a checkpoint",
+            |session, _, ToProve { entry, checkpoint }| {
+                let kept = Kept {
+                    checkpoint,
+                    log_key: None,
+                };
+                against_kept(session.prove(entry, &kept.into()))
             },
         ),
         Route::download(
@@ -89,6 +116,26 @@ pub(super) fn routes() -> Vec<Route> {
         )
         .described::<ReportQuery, String>("The audit report, as one HTML file", "text/html"),
     ]
+}
+
+impl From<Kept> for Trusted {
+    fn from(kept: Kept) -> Self {
+        let as_signed = |text: String| {
+            let lines = text.trim().lines();
+            lines.flat_map(|line| [line.trim_end(), "\n"]).collect()
+        };
+        let mut trusted = Self::default();
+        (trusted.log_key, trusted.checkpoint) = (kept.log_key, kept.checkpoint.map(as_signed));
+        trusted
+    }
+}
+
+/// What the caller kept may be wrong, and that is no fault of the server's.
+fn against_kept<T>(checked: Result<T>) -> Answer<T> {
+    checked.map_err(|cause| match cause.kind() {
+        ErrorKind::Failed => Stop::new(StatusCode::UNPROCESSABLE_ENTITY, cause),
+        _ => cause.into(),
+    })
 }
 
 impl LogQuery {

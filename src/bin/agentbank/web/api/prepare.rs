@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use agentbank::bank::{
-    BuildOptions, ConsentChange, ConsentRecord, DeidentifyOptions, IngestOptions, Session, Upload,
+    ConsentChange, ConsentRecord, IngestOptions, LongJob, Session, SourceKind, Upload,
 };
-use agentbank::domain::{Action, AgentKind, Name, RedactionProfile, Scope, parse_date};
+use agentbank::domain::{Action, AgentKind, Name, NerEngine, RedactionProfile, Scope, parse_date};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -20,6 +20,15 @@ struct Uploads {
     files: Vec<File>,
     /// Without one, each file is a participant, whose code is the file's name.
     roster: Option<File>,
+    /// Any but `genagents`.
+    #[serde(default)]
+    kind: SourceKind,
+    /// What a survey's columns are.
+    survey_codebook: Option<File>,
+    /// A survey's column of participants' codes, where it has an unusual name.
+    id_column: Option<String>,
+    /// The wave of a survey that has no column for it.
+    wave: Option<Name>,
     /// For everyone whose roster row gives none.
     #[serde(default)]
     consent: BTreeSet<Scope>,
@@ -36,22 +45,31 @@ struct Uploads {
 struct File {
     name: String,
     base64: String,
+    /// Where the sender keeps it, for messages and for a roster that names folders.
+    path: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Detection {
     /// By default, the one that the bank used last.
-    profile: Option<ShippedProfile>,
+    profile: Option<Profile>,
+    #[serde(default)]
+    engine: NerEngine,
+    /// Goes over approved drafts too.
+    #[serde(default)]
+    again: bool,
 }
 
 /// Never a path: a caller must not name the server's files.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-enum ShippedProfile {
+enum Profile {
     Research,
     SafeHarbor,
     Strict,
+    /// The text of a study's own profile.
+    Own(String),
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -64,7 +82,7 @@ struct Building {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Withdrawal {
+struct Participant {
     /// A roster's code, or an id.
     participant: String,
 }
@@ -75,7 +93,7 @@ struct NewConsent {
     /// A roster's code, or an id.
     participant: String,
     scopes: Option<BTreeSet<Scope>>,
-    /// The last day. Left out, it stays as it is.
+    /// The last day, or `never`. Left out, it stays as it is.
     expires: Option<String>,
     /// The participant has agreed anew. Without this, consent can only be narrowed.
     #[serde(default)]
@@ -101,7 +119,21 @@ pub(super) fn routes() -> Vec<Route> {
             "POST /api/v1/build",
             Action::Build,
             "Start building agents from approved drafts",
-            build,
+            |session, call, Building { model, kind }| {
+                (call.app.jobs).promise(session, call, LongJob::Build { model, kind })
+            },
+        ),
+        Route::json(
+            "GET /api/v1/consent",
+            Action::ReadConsent,
+            "What a participant agreed to",
+            |session, _, Participant { participant }| Ok(session.consent(&participant)?),
+        ),
+        Route::list(
+            "GET /api/v1/expired-consents",
+            Action::ReadConsent,
+            "Those whom a retention sweep would erase",
+            |session, _| session.expired(),
         ),
         Route::json(
             "PUT /api/v1/consent",
@@ -113,7 +145,7 @@ pub(super) fn routes() -> Vec<Route> {
             "POST /api/v1/withdrawals",
             Action::Withdraw,
             "Erase a participant for good, and get a signed receipt",
-            |session, _, Withdrawal { participant }| Ok(session.withdraw(&participant)?),
+            |session, _, Participant { participant }| Ok(session.withdraw(&participant)?),
         ),
         Route::json(
             "POST /api/v1/retention-sweep",
@@ -128,7 +160,8 @@ fn ingest(session: &Session, call: &Call, uploads: Uploads) -> Answer<Job> {
     if uploads.files.is_empty() {
         return Err(Stop::invalid("choose at least one transcript"));
     }
-    if uploads.consent.is_empty() && uploads.roster.is_none() {
+    if uploads.consent.is_empty() && uploads.roster.is_none() && uploads.kind != SourceKind::Survey
+    {
         return Err(Stop::invalid(
             "say what the participants agreed to, or give a roster that does",
         ));
@@ -140,6 +173,9 @@ fn ingest(session: &Session, call: &Call, uploads: Uploads) -> Answer<Job> {
         .map(File::decoded)
         .collect::<Answer<_>>()?;
     options.uploaded_roster = uploads.roster.map(File::decoded).transpose()?;
+    options.uploaded_survey_codebook = uploads.survey_codebook.map(File::decoded).transpose()?;
+    (options.kind, options.id_column, options.wave) =
+        (uploads.kind, uploads.id_column, uploads.wave);
     options.consent = uploads.consent;
     options.interviewers = uploads.interviewers;
     options.replace = uploads.replace;
@@ -151,51 +187,61 @@ fn ingest(session: &Session, call: &Call, uploads: Uploads) -> Answer<Job> {
 }
 
 fn deidentify(session: &Session, call: &Call, detection: Detection) -> Answer<Job> {
-    let name = detection.profile.map(|profile| match profile {
-        ShippedProfile::Research => "research",
-        ShippedProfile::SafeHarbor => "safe-harbor",
-        ShippedProfile::Strict => "strict",
-    });
-    let mut options = DeidentifyOptions::default();
-    options.profile = name.map(RedactionProfile::find).transpose()?;
-    call.app.jobs.submit(
-        (session, call),
-        Action::Deidentify,
-        move |session, progress| {
-            session
-                .deidentify(&options, progress)
-                .map(Finished::Deidentified)
+    let Detection {
+        profile,
+        engine,
+        again,
+    } = detection;
+    let profile = profile.map(Profile::read).transpose()?;
+    (call.app.jobs).promise(
+        session,
+        call,
+        LongJob::Deidentify {
+            profile,
+            engine,
+            again,
         },
     )
-}
-
-fn build(session: &Session, call: &Call, building: Building) -> Answer<Job> {
-    let mut options = BuildOptions::default();
-    (options.model, options.kind) = (building.model, building.kind);
-    call.app
-        .jobs
-        .submit((session, call), Action::Build, move |session, progress| {
-            session.build(&options, progress).map(Finished::Built)
-        })
 }
 
 fn change_consent(session: &Session, _: &Call, new: NewConsent) -> Answer<ConsentRecord> {
     let mut change = ConsentChange::default();
     change.scopes = new.scopes;
-    change.expires = new
-        .expires
-        .as_deref()
-        .map(parse_date)
-        .transpose()?
-        .map(Some);
+    change.expires = match new.expires.as_deref() {
+        None => None,
+        Some("never") => Some(None),
+        Some(day) => Some(Some(parse_date(day)?)),
+    };
     change.renewed = new.renewed;
     Ok(session.change_consent(&new.participant, &change)?)
+}
+
+impl Profile {
+    fn read(self) -> Answer<RedactionProfile> {
+        let name = match self {
+            Self::Research => "research",
+            Self::SafeHarbor => "safe-harbor",
+            Self::Strict => "strict",
+            Self::Own(text) => {
+                let parsed = agentbank::redaction::Profile::from_toml(&text);
+                if parsed.is_ok_and(|profile| profile.model().is_some()) {
+                    let cause = "a profile that names a model works only on the bank's own machine";
+                    return Err(Stop::invalid(cause));
+                }
+                return Ok(RedactionProfile::from_toml(&text)?);
+            }
+        };
+        Ok(RedactionProfile::find(name)?)
+    }
 }
 
 impl File {
     fn decoded(self) -> Answer<Upload> {
         let bytes = BASE64_STANDARD.decode(&self.base64);
         let bytes = bytes.map_err(|_| Stop::invalid(format!("{}: is not base64", self.name)))?;
-        Ok(Upload::new(&self.name, bytes)?)
+        Ok(match &self.path {
+            Some(path) => Upload::from_folder(path, &self.name, bytes)?,
+            None => Upload::new(&self.name, bytes)?,
+        })
     }
 }

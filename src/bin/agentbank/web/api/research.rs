@@ -1,17 +1,21 @@
 //! The catalogue, queries and releases.
 
+use agentbank::bank::LongJob;
 use agentbank::domain::{Action, Query, Task};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::present::{release_csv, release_page};
+use crate::web::reply::Stop;
 use crate::web::route::{Nothing, Route};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct TaskFile {
     /// The text of a task's file.
-    toml: String,
+    toml: Option<String>,
+    /// In place of `toml`.
+    task: Option<Task>,
 }
 
 pub(super) fn routes() -> Vec<Route> {
@@ -26,13 +30,17 @@ pub(super) fn routes() -> Vec<Route> {
             "POST /api/v1/tasks",
             Action::AddTask,
             "Publish a task, in place of any of the same name",
-            |session, _, TaskFile { toml }| {
-                let task = Task::from_toml(&toml)?;
+            |session, _, TaskFile { toml, task }| {
+                let task = match (toml, task) {
+                    (Some(toml), None) => Task::from_toml(&toml)?,
+                    (None, Some(task)) => task,
+                    _ => return Err(Stop::invalid("give either toml or task")),
+                };
                 session.add_task(&task)?;
                 Ok(task)
             },
         ),
-        Route::json(
+        Route::advising(
             "POST /api/v1/dry-runs",
             Action::DryRun,
             "What a query would cost, its expected error, and whether it needs review",
@@ -42,7 +50,11 @@ pub(super) fn routes() -> Vec<Route> {
             "POST /api/v1/queries",
             Action::Query,
             "Start a query, or send it for review. Sent again, it is not charged again",
-            |session, call, query: Query| call.app.jobs.ask(session, call, query),
+            |session, call, query: Query| {
+                call.app
+                    .jobs
+                    .promise(session, call, LongJob::Query(query.into()))
+            },
         ),
         Route::list(
             "GET /api/v1/releases",

@@ -1,12 +1,13 @@
 //! Reading, amending and approving drafts. Each change names the draft that the steward saw.
 
-use agentbank::bank::{Amendment, Finding, Flagged, MarkedTurn, Review};
+use agentbank::bank::{Amendment, Finding, Flagged, MarkedTurn, Review, Selection, Session};
 use agentbank::domain::{Action, Digest, Id};
 use agentbank::redaction::{Decision, Label};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::web::route::{Nothing, Route};
+use crate::web::reply::{Answer, Stop};
+use crate::web::route::{Call, Nothing, Route};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(transparent)]
@@ -44,6 +45,30 @@ struct Decided {
     seen: Digest,
     #[schemars(schema_with = "decisions")]
     decisions: Vec<Decision>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Reading {
+    /// A roster's code, or an id.
+    participant: String,
+    /// `"undo"`, or `{"decide": [decisions]}`.
+    #[schemars(with = "Option<serde_json::Value>")]
+    amendment: Option<Amendment>,
+    seen: Option<Digest>,
+}
+
+/// A draft in the form that the command line reads.
+#[derive(Serialize, JsonSchema)]
+#[serde(transparent)]
+struct WholeDraft(#[schemars(with = "serde_json::Map<String, serde_json::Value>")] Review);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Approvals {
+    selection: Selection,
+    /// With one participant, the digest of the draft that you read.
+    seen: Option<Digest>,
 }
 
 pub(super) fn routes() -> Vec<Route> {
@@ -94,7 +119,40 @@ pub(super) fn routes() -> Vec<Route> {
                 Ok(Nothing {})
             },
         ),
+        Route::json(
+            "POST /api/v1/reviews",
+            Action::Review,
+            "Read or amend a draft, and get the original with every mention's offsets",
+            |session,
+             _,
+             Reading {
+                 participant,
+                 amendment,
+                 seen,
+             }| {
+                Ok(WholeDraft(match amendment {
+                    Some(amendment) => session.amend(&participant, seen, amendment)?,
+                    None => session.review(&participant)?,
+                }))
+            },
+        ),
+        Route::json(
+            "POST /api/v1/approvals",
+            Action::Approve,
+            "Approve several drafts, and say how many were waiting",
+            approve,
+        ),
     ]
+}
+
+fn approve(session: &Session, _: &Call, Approvals { selection, seen }: Approvals) -> Answer<usize> {
+    match (seen, &selection) {
+        (None, _) => Ok(session.approve(&selection)?),
+        (Some(seen), Selection::Participants(codes)) if codes.len() == 1 => {
+            Ok(session.approve_as_seen(&codes[0], seen)?)
+        }
+        _ => Err(Stop::invalid("`seen` goes with one participant")),
+    }
 }
 
 fn as_draft<S: Serializer>(review: &Review, serializer: S) -> Result<S::Ok, S::Error> {

@@ -48,6 +48,7 @@ export const results = {
     const { result, notes } = await ended(job, outcome);
     if (result.release) return location.assign(`/releases/${result.release.id}`);
     if (result.answers) return location.assign("/requests");
+    if (result.evaluated) return location.assign("/evaluation");
     const { words, problems } = summary(result);
     const lines = [...problems, ...notes].map((line) => el("li", {}, line));
     const report = notice(problems.length ? "warn" : "good", words, lines.length > 0 && el("ul", {}, lines));
@@ -70,7 +71,12 @@ async function ended(job, outcome) {
     if (total) bar.value = done / total;
     else bar.removeAttribute("value");
     await new Promise((resolve) => setTimeout(resolve, pause));
-    job = await call(`GET /jobs/${job.id}`);
+    job = await call(`GET /jobs/${job.id}`).catch((stop) => {
+      if (stop.kind !== "unreachable") throw stop;
+      const fate = job.action === "ingest" ? "An upload does not survive a restart: add the same files again"
+        : job.action === "evaluate" ? "Measure again, and it goes on where it stopped" : "The job goes on where it stopped";
+      throw { message: `the server has stopped answering. Reload this page when it is back. ${fate}` };
+    });
   }
   return job;
 }

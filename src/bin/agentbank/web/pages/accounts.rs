@@ -1,6 +1,6 @@
 //! Accounts, their quotas, and the bank's budget.
 
-use agentbank::bank::{Allowance, Session};
+use agentbank::bank::{Allowance, IdentityLink, Session};
 use agentbank::domain::{Account, Action, Role};
 use maud::{Markup, html};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -10,14 +10,23 @@ use super::parts::{budget, form, table};
 use crate::web::reply::Answer;
 use crate::web::route::Call;
 
-pub(super) fn page(session: &Session, _: &Call) -> Answer<Content> {
+/// How an account can be signed in to.
+struct Ways {
+    has_access: bool,
+    has_sso: bool,
+    is_linked: bool,
+}
+
+pub(super) fn page(session: &Session, call: &Call) -> Answer<Content> {
     let (accounts, allowances, tokens) =
         (session.users()?, session.allowances()?, session.tokens()?);
     let (spending, declared) = (session.status()?.budget, session.catalogue()?.declared_size);
+    let (links, has_sso) = (session.identity_links()?, call.app.sso.is_some());
     let rows = html! {
         @for account in &accounts {
             @let has_access = tokens.iter().any(|token| token.account == account.name && !token.expired);
             @let allowance = allowances.iter().find(|it| it.account == account.name);
+            @let own: Vec<_> = links.iter().filter(|it| it.account == account.name).collect();
             tr {
                 th scope="row" { (account.name) }
                 td { (account.role) }
@@ -25,9 +34,10 @@ pub(super) fn page(session: &Session, _: &Call) -> Answer<Content> {
                     @if !has_access { span.badge.bad { "No access" } }
                     @else if allowance.is_some_and(|it| !it.agreed) { span.badge.warn { "Agreement not accepted" } }
                     @else { span.badge.good { "Active" } }
+                    @for link in &own { (linked(link)) }
                 }
                 td { @if let Some(Allowance { spent, quota: Some(quota), .. }) = allowance { "ρ " (spent) " of " (quota) } @else { "–" } }
-                td { @if session.may(Action::IssueToken) { (manage(session, account, has_access)) } @else { "–" } }
+                td { @if session.may(Action::IssueToken) { (manage(session, account, Ways { has_access, has_sso, is_linked: !own.is_empty() })) } @else { "–" } }
             }
         }
     };
@@ -72,13 +82,32 @@ pub(super) fn page(session: &Session, _: &Call) -> Answer<Content> {
     Ok(("Accounts and budget".into(), body))
 }
 
-fn manage(session: &Session, account: &Account, has_access: bool) -> Markup {
+fn linked(link: &IdentityLink) -> Markup {
+    html! {
+        div.quiet {
+            "Single sign-on as " (link.identity)
+            @if let Some(day) = link.expires { ", if first used by " time { (day) } }
+        }
+    }
+}
+
+fn manage(session: &Session, account: &Account, ways: Ways) -> Markup {
     let name = utf8_percent_encode(account.name.as_str(), NON_ALPHANUMERIC);
     html! {
         details {
             summary aria-label={ "Manage " (account.name) } { "Manage" }
             @if account.role != Role::Steward || account == session.account() {
                 (form(&format!("POST /accounts/{name}/invitation"), "invited", html! { button { "New invitation link" } }))
+                @if ways.has_sso {
+                    (form(&format!("POST /accounts/{name}/identities"), "reload", html! {
+                        label { "Their e-mail address at the provider" input type="email" name="email" autocomplete="off"; }
+                        label { "Or their subject" input name="subject" autocomplete="off"; }
+                        button { "Link to single sign-on" }
+                    }))
+                }
+            }
+            @if ways.is_linked {
+                (form(&format!("DELETE /accounts/{name}/identities"), "reload", html! { button { "Unlink single sign-on" } }))
             }
             @if account.role == Role::Researcher {
                 (form(&format!("PUT /accounts/{name}/quota"), "reload", html! {
@@ -86,10 +115,16 @@ fn manage(session: &Session, account: &Account, has_access: bool) -> Markup {
                     button { "Set the quota" }
                 }))
             }
-            @if has_access {
+            @if ways.has_access {
                 (form(&format!("DELETE /accounts/{name}/tokens"), "reload", html! {
-                    label.choice { input type="checkbox" required; "Stop all of their tokens" }
+                    label.choice { input type="checkbox" required; "Stop all of their tokens and links" }
                     button.danger { "Revoke access" }
+                }))
+            }
+            @if session.may(Action::RemoveUser) {
+                (form(&format!("DELETE /accounts/{name}"), "reload", html! {
+                    label.choice { input type="checkbox" required; "End the account for good. The log keeps what they did" }
+                    button.danger { "Remove the account" }
                 }))
             }
         }

@@ -8,9 +8,10 @@ use super::parts::form;
 use crate::web::route::Call;
 
 /// Each is shown to those whom the policy permits its action.
-const PLACES: [(&str, &str, Action); 9] = [
+const PLACES: [(&str, &str, Action); 10] = [
     ("/interviews", "Interviews", Action::ListParticipants),
     ("/consent", "Consent", Action::Withdraw),
+    ("/evaluation", "Evaluation", Action::Evaluate),
     ("/catalogue", "Catalogue", Action::Query),
     ("/ask", "Ask", Action::Query),
     ("/audit", "Audit", Action::VerifyLog),

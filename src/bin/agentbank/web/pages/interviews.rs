@@ -1,7 +1,7 @@
 //! The steward's workplace: the four stages, uploads, and everyone in the bank.
 
 use agentbank::bank::{Enrolled, Session, Stages};
-use agentbank::domain::Name;
+use agentbank::domain::{Action, AgentKind, Name};
 use maud::{Markup, html};
 use serde::Deserialize;
 
@@ -19,12 +19,12 @@ pub(super) fn page(session: &Session, call: &Call) -> Answer<Content> {
     let (status, mut everyone) = (session.status()?, session.participants()?);
     let models = session.catalogue()?.models;
     let (Wanted { stage }, is_empty) = (call.input()?, everyone.is_empty());
-    everyone.retain(|person| stage.as_ref().is_none_or(|stage| stage == person.stage));
+    everyone.retain(|person| stage.as_ref().is_none_or(|stage| *stage == person.stage));
     let shown = call.input::<Paging>()?.cut(everyone);
     let jobs = call.app.jobs.of(session);
     let body = html! {
         @if status.unsandboxed { p.notice.warn { "This bank may run without a sandbox." } }
-        @for job in jobs.iter().filter(|job| !job.is_finished()) {
+        @for job in jobs.iter().filter(|job| !job.is_finished() && !matches!(job.action, Action::Query | Action::Evaluate)) {
             div.outcome role="status" data-job=(job.id) {}
         }
         div #stages data-refreshed { @if let Some(counts) = &status.participants { (stages(counts, &models)) } }
@@ -67,6 +67,7 @@ fn stages(counts: &Stages, models: &[Name]) -> Markup {
         @if models.len() > 1 {
             label { "Model" select name="model" { option value="" { "As last time" } @for model in models { option { (model) } } } }
         }
+        label { "Made from" select name="kind" { @for kind in AgentKind::ALL { option { (kind) } } } }
         button.primary { "Build agents" }
     };
     let stage = |count: usize, name: &str, meaning: &str, next: Markup| {
@@ -108,17 +109,30 @@ fn upload() -> Markup {
             (scopes("consent", "What they agreed to, unless the roster says"))
             details {
                 summary { "More options" }
+                label { "What the files are"
+                    select name="kind" {
+                        option value="transcript" { "Interview transcripts" }
+                        option value="survey" { "Survey answers, one row a response" }
+                        option value="persona" { "What participants wrote about themselves" }
+                    }
+                }
+                div.columns {
+                    label { "A survey's codebook" input type="file" name="survey_codebook"; }
+                    label { "Its column of codes, if unusual" input name="id_column"; }
+                    label { "Its wave, if it has no such column" input name="wave"; }
+                }
                 label { "The interviewer's speaker label, if the transcripts do not make it plain" input name="interviewers[]"; }
                 label.choice { input type="checkbox" name="replace" data-as="flag"; "Allow changes to files, rows or consent that the bank already holds" }
             }
             button.primary { "Encrypt and add" }
+            p.quiet { "Files wait only in the server's memory. If it restarts before they are sealed, add them again: what is already in the bank is passed over." }
         },
     )
 }
 
 fn row(person: &Enrolled) -> Markup {
     let code = person.code.as_deref().unwrap_or("(unreadable)");
-    let (tone, stage) = match person.stage {
+    let (tone, stage) = match person.stage.as_str() {
         _ if !person.consent_current => ("bad", "Consent expired"),
         "draft" => ("warn", "To review"),
         "approved" => ("good", "Approved"),

@@ -6,6 +6,7 @@ mod audit;
 mod catalogue;
 mod consent;
 mod entrance;
+mod evaluation;
 mod frame;
 mod interviews;
 mod parts;
@@ -20,7 +21,7 @@ use maud::Markup;
 use super::reply::{self, Answer};
 use super::route::{Call, Handler, Route};
 
-pub(super) use entrance::{sign_in, stopped};
+pub(super) use entrance::{not_signed_on, sign_in, signed_on, stopped};
 
 /// A page's title, which is also its heading, and what stands under it.
 type Content = (String, Markup);
@@ -60,6 +61,7 @@ pub(super) fn routes() -> Vec<Route> {
         ),
         Route::signed_in("GET /review", Action::ListParticipants, review::next),
         page("GET /interviews/{id}", Action::Review, review::page),
+        page("GET /evaluation", Action::Evaluate, evaluation::page),
         page("GET /consent", Action::Withdraw, consent::page),
         page("GET /accounts", Action::ListUsers, accounts::page),
         page("GET /catalogue", Action::ReadCatalogue, catalogue::page),

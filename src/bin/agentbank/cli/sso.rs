@@ -1,0 +1,69 @@
+//! `agentbank sso`.
+
+use agentbank::Result;
+use agentbank::bank::Identity;
+use agentbank::domain::Name;
+use serde_json::json;
+
+use super::{AnySession, Output};
+use crate::present::counted;
+
+#[derive(clap::Subcommand)]
+pub enum Sso {
+    /// Let someone sign in to an account through the provider
+    #[command(group = clap::ArgGroup::new("identity").required(true))]
+    Link {
+        name: Name,
+        /// Their address, which the provider must have verified. They have 30 days to first use it
+        #[arg(long, group = "identity", value_name = "ADDRESS")]
+        email: Option<String>,
+        /// The provider's own name for them. They are shown it when a sign-in is refused
+        #[arg(long, group = "identity")]
+        subject: Option<String>,
+        /// The provider, as `serve` is given it
+        #[arg(long, env = "AGENTBANK_OIDC_ISSUER", value_name = "URL")]
+        issuer: String,
+    },
+    /// List the links
+    List,
+    /// End an account's links, and the visits made through them. Its tokens go on working
+    Unlink { name: Name },
+}
+
+impl Sso {
+    pub fn run(self, session: &AnySession, out: Output) -> Result<()> {
+        match self {
+            Self::Link {
+                name,
+                email,
+                subject,
+                issuer,
+            } => {
+                let by_subject = Identity::Subject(subject.unwrap_or_default());
+                let identity = email.map_or(by_subject, Identity::Email);
+                let link = session.link_identity(&name, &issuer, &identity)?;
+                out.result(&link, || {
+                    format!("Linked {} at {} to {name}.", link.identity, link.issuer)
+                })
+            }
+            Self::List => {
+                let links = session.identity_links()?;
+                let rows = links.iter().map(|link| {
+                    [
+                        link.account.to_string(),
+                        link.identity.to_string(),
+                        link.issuer.clone(),
+                        link.expires.map_or(String::new(), |day| day.to_string()),
+                    ]
+                });
+                out.table(&links, ["account", "identity", "issuer", "use by"], rows)
+            }
+            Self::Unlink { name } => {
+                let ended = session.unlink_identities(&name)?;
+                out.result(&json!({"unlinked": ended}), || {
+                    format!("Ended {} of {name}.", counted(ended, "link"))
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! How well the agents predict their participants: a form to measure it, and the latest figures.
+
+use agentbank::bank::{Catalogue, Evaluated, Session};
+use agentbank::domain::{Action, AgentKind};
+use maud::{Markup, html};
+
+use super::Content;
+use super::parts::form;
+use crate::present::{counted, evaluation};
+use crate::web::reply::Answer;
+use crate::web::route::Call;
+use crate::web::wording::for_browser;
+
+pub(super) fn page(session: &Session, call: &Call) -> Answer<Content> {
+    let (catalogue, jobs) = (session.catalogue()?, call.app.jobs.of(session));
+    let latest = jobs
+        .iter()
+        .find_map(|job| Some((&job.id, job.evaluated()?)));
+    let body = html! {
+        @for job in jobs.iter().filter(|job| job.action == Action::Evaluate && !job.is_finished()) {
+            div.outcome role="status" data-job=(job.id) {}
+        }
+        div.with-aside {
+            @if let Some((job, evaluated)) = latest { (figures(job, evaluated)) } @else {
+                section.card {
+                    h2 { "No figures yet" }
+                    p { "Some survey answers are hidden from each agent, which then has to predict them. Its score stands beside chance, the commonest answer, and how often people agree with themselves in a later wave." }
+                    p { "It needs approved participants with survey answers: add those under " a href="/interviews" { "Interviews" } "." }
+                    p.quiet { "It spends no privacy budget. Predictions are stored, so measuring again is quick. The figures stay here until the server restarts." }
+                }
+            }
+            section.card { h2 { "Measure the agents" } (exam(&catalogue)) }
+        }
+    };
+    Ok(("Evaluation".into(), body))
+}
+
+fn figures(job: &str, evaluated: &Evaluated) -> Markup {
+    html! {
+        section.card.evaluation {
+            div.row {
+                a.button href={ "/api/v1/evaluations/" (job) "/csv" } { "CSV" }
+                a.button href={ "/api/v1/evaluations/" (job) "/report" } { "Report" }
+            }
+            @if !evaluated.problems.is_empty() {
+                div.notice.warn {
+                    "Missing from the figures: " (counted(evaluated.problems.len(), "participant")) "."
+                    ul { @for it in &evaluated.problems { li { (it.subject) ": " (for_browser(&it.cause)) } } }
+                }
+            }
+            (evaluation::body(&evaluated.evaluation))
+        }
+    }
+}
+
+fn exam(catalogue: &Catalogue) -> Markup {
+    let fields = html! {
+        label { "Questions to hold out"
+            span.quiet { "Survey variables, with commas. bfi* means all that begin so. Left blank, every fifth." }
+            input name="items[]" autocomplete="off";
+        }
+        fieldset {
+            legend { "Kinds of agent" }
+            p.quiet { "With none ticked, all that there is material for." }
+            @for kind in AgentKind::ALL { label.choice { input type="checkbox" name="kinds[]" value=(kind); (kind) } }
+        }
+        label { "Compare accuracy between groups of"
+            select name="by[]" { option value="" { "Nothing" } @for name in catalogue.codebook.attributes.keys() { option { (name) } } }
+        }
+        details {
+            summary { "More options" }
+            label { "Model" select name="model" { option value="" { "As for building" } @for model in &catalogue.models { option { (model) } } } }
+            label { "Wave to predict" input name="wave" placeholder="The first"; }
+            label { "Wave of the retest" input name="retest_wave" placeholder="The next"; }
+        }
+        button.primary { "Measure" }
+    };
+    form("POST /evaluations", "job", fields)
+}

@@ -1,0 +1,68 @@
+// Chromium, and what every journey does with it. Each screen is saved and checked by axe-core.
+
+import assert from "node:assert/strict";
+import { join } from "node:path";
+
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+
+const shots = process.argv[2];
+const faults = [];
+const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-quic"] });
+
+/** The only addresses that a page may fetch from. */
+export const sites = [];
+
+export async function visitor() {
+  const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+  page.setDefaultTimeout(90_000);
+  page.on("pageerror", (error) => faults.push(`script error: ${error}`));
+  page.on("console", (line) => /Content Security Policy|Trusted/.test(line.text()) && faults.push(line.text()));
+  page.on("request", (request) => sites.some((site) => request.url().replace(/^blob:/, "").startsWith(site)) || faults.push(`fetched ${request.url()}`));
+  return Object.assign(page, {
+    button: (name) => page.getByRole("button", { name }).first().click(),
+    /** For a form that reloads its page. */
+    submit: (name, within = page) => Promise.all([page.waitForEvent("load"), within.getByRole("button", { name }).first().click()]),
+    link: (name) => page.getByRole("link", { name, exact: true }).first().click(),
+    type: (label, text) => page.getByLabel(label).first().fill(text),
+    sees: (text) => page.getByText(text).filter({ visible: true }).first().waitFor(),
+  });
+}
+
+export async function look(page, name, flags = / --[a-z]|`agentbank /) {
+  await page.waitForLoadState();
+  await page.evaluate("scrollTo(0, 0)");
+  await page.screenshot({ path: join(shots, `${name}.png`), fullPage: true });
+  assert.equal(await page.locator("main img").count(), 0, `markup became an element in ${name}`);
+  assert.doesNotMatch(await page.locator("main").innerText(), flags, `${name} names the command line`);
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate("axe.run({preload: false})");
+  for (const { id, impact, nodes } of violations) faults.push(`${name}: ${impact} ${id} at ${nodes[0].html}`);
+  console.log(`${process.uptime().toFixed(0).padStart(4)} s  ${name}`);
+}
+
+export async function invited(link) {
+  const page = await visitor();
+  await page.goto(link);
+  await page.button("Accept the invitation");
+  await page.link("Continue");
+  return page;
+}
+
+export async function saved(page, link) {
+  const [download] = await Promise.all([page.waitForEvent("download"), page.link(link)]);
+  return download.path();
+}
+
+/** Opens an account's forms, and returns its row. */
+export async function managing(steward, name) {
+  await steward.link("Accounts");
+  await steward.getByLabel(`Manage ${name}`).click();
+  return steward.getByRole("row").filter({ has: steward.getByLabel(`Manage ${name}`) });
+}
+
+export async function finish() {
+  await browser.close();
+  assert.deepEqual(faults, []);
+  process.exit();
+}

@@ -1,0 +1,161 @@
+// The forms that the main journey does not need, on the bank that it has built.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+
+import { look, managing, saved } from "./browser.js";
+import { MARKUP, file, run, survey } from "./study.js";
+
+const TASK = `name = "work"
+title = "Where people work"
+[[questions]]
+id = "place"
+text = "Where do you work?"
+options = ["a school", "a hospital"]
+`;
+
+async function sendForReview(researcher) {
+  await researcher.type("Purpose", "To compare two ways of asking.");
+  await researcher.type("IRB number", "IRB-0001");
+  await researcher.type("Approval ends on", new Date(Date.now() + 30 * 864e5).toISOString().slice(0, 10));
+  await researcher.button("Send for review");
+  await researcher.sees("This waits for review");
+}
+
+async function approveAndRun(researcher, stewards) {
+  for (const steward of stewards) {
+    await steward.link("Requests");
+    await steward.submit("Approve");
+  }
+  await researcher.link("Requests");
+  await researcher.button("Run it");
+}
+
+export async function publish(steward) {
+  await steward.link("Catalogue");
+  await steward.getByLabel("The task's file").setInputFiles(file("task.toml", "name = "));
+  await steward.button("Publish");
+  await steward.locator(".notice.bad").waitFor();
+  await steward.getByLabel("The task's file").setInputFiles(file("task.toml", TASK));
+  await steward.submit("Publish");
+  await steward.sees("Where people work");
+  await look(steward, "published");
+}
+
+export async function changeConsent(steward) {
+  await steward.link("Consent");
+  for (const code of ["P03", "P04"]) {
+    await steward.type(/^Participant's code/, code);
+    await steward.getByLabel("Totals across").check();
+    await steward.getByLabel("Their agent's own answers").check();
+    await steward.getByLabel("They have agreed anew").uncheck();
+    await steward.button("Record the change");
+    await steward.sees("tick the box that says so");
+    await look(steward, "consent");
+    await steward.getByLabel("They have agreed anew").check();
+    await steward.button("Record the change");
+    await steward.sees("Their consent is now: aggregate, individual");
+  }
+}
+
+export async function experiment(researcher, stewards) {
+  const ask = async (wordings) => {
+    await researcher.link("Ask");
+    await researcher.locator("[name=task]").selectOption("");
+    await researcher.type("Title", "A lift to work");
+    await researcher.locator("[name=text]").fill("{wording} Do you accept?");
+    await researcher.type("Answers, one a line", "No, I refuse\nYes, I accept");
+    await researcher.getByLabel("They run from low to high").check();
+    await researcher.type("To make it an experiment", wordings);
+    await sendForReview(researcher);
+  };
+  await ask("A lift.\nA ride.");
+  await stewards[0].link("Requests");
+  await stewards[0].getByText("Reject…").first().click();
+  await stewards[0].type("What should they change?", `Say who offers it. ${MARKUP}`);
+  await look(stewards[0], "rejecting");
+  await stewards[0].submit(/^Reject$/);
+  await researcher.link("Requests");
+  await researcher.sees(`Say who offers it. ${MARKUP}`);
+
+  await ask("A friend offers you a lift.\nA stranger offers you a lift.");
+  await look(researcher, "experiment");
+  await approveAndRun(researcher, stewards);
+  await researcher.sees("Cohen's d");
+  await look(researcher, "effects");
+  await researcher.link("Results");
+  await look(researcher, "results");
+}
+
+export async function individualAnswers(researcher, stewards) {
+  await researcher.link("Ask");
+  await researcher.getByText("More options").click();
+  await researcher.getByLabel("Form of the result").selectOption("individual");
+  await sendForReview(researcher);
+  await approveAndRun(researcher, stewards);
+  await researcher.sees("This waits for review");
+  for (const steward of stewards) {
+    await steward.link("Requests");
+    await steward.button("Approve");
+    await steward.sees("Read the answers first, under Requests");
+    await steward.link("Read the answers");
+    await look(steward, "answers");
+    await steward.link("Back to the request");
+    await steward.submit("Approve");
+  }
+  await researcher.link("Requests");
+  await look(researcher, "own-requests");
+  const rows = readFileSync(await saved(researcher, "Download the answers"), "utf8").match(/a school|a hospital/g);
+  assert.equal(rows.length, 2, "only two have agreed to this");
+}
+
+export async function evaluation(steward) {
+  await steward.link("Evaluation");
+  await steward.button("Measure");
+  await steward.sees("add a survey under Interviews");
+  await look(steward, "no-evaluation");
+
+  const { answers, codebook } = survey(12);
+  await steward.link("Interviews");
+  await steward.getByText("Add interviews").click();
+  await steward.getByText("More options").click();
+  await steward.locator("[name='files[]']").setInputFiles(answers);
+  await steward.getByLabel("What the files are").selectOption("survey");
+  await steward.getByLabel("A survey's codebook").setInputFiles(codebook);
+  await look(steward, "survey");
+  await steward.button("Encrypt and add");
+  await steward.sees("Sealed 24 ");
+  run("deidentify");
+  run("approve", "--all");
+
+  await steward.link("Evaluation");
+  await steward.type("Questions to hold out", "place");
+  await steward.getByLabel("interview", { exact: true }).check();
+  await steward.button("Measure");
+  await steward.sees("not for publication");
+  await look(steward, "evaluation");
+  assert.equal(readFileSync(await saved(steward, "CSV"), "utf8").trim(), run("evaluate", "--items", "place", "--kind", "interview", "--format", "csv"));
+}
+
+export async function keepAccounts(steward, researcher) {
+  let row = await managing(steward, "rae");
+  await row.getByLabel("Quota").fill("0.5");
+  await look(steward, "manage");
+  await steward.submit("Set the quota", row);
+  await steward.sees("of 0.5");
+  await researcher.link("Ask");
+  await researcher.sees("Your quota has");
+  await look(researcher, "over-quota");
+
+  row = await managing(steward, "rae");
+  await row.getByLabel("Stop all of their tokens").check();
+  await steward.submit("Revoke access", row);
+  await steward.sees("No access");
+  await researcher.link("Catalogue");
+  await researcher.sees("No token?");
+
+  row = await managing(steward, "rae");
+  await row.getByLabel("End the account for good").check();
+  await steward.submit("Remove the account", row);
+  assert.equal(await steward.getByLabel("Manage rae").count(), 0);
+}
