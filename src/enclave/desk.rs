@@ -111,6 +111,12 @@ impl Calls {
     }
 }
 
+impl Reply {
+    fn holds_on(&self, today: Date) -> bool {
+        !matches!(self, Self::Failed(day) if *day < today)
+    }
+}
+
 impl Job for KeepReplies {
     const NAME: &'static str = "keep-replies";
     type Output = Vec<Result<Sealed>>;
@@ -141,7 +147,7 @@ impl<'a> Desk<'a> {
                 Ok(Bundle::One(reply)) => vec![(item.basis, reply)],
                 Err(_) => Vec::new(),
             };
-            held.retain(|(_, reply)| !matches!(reply, Reply::Failed(day) if *day < today));
+            held.retain(|(_, reply)| reply.holds_on(today));
             let calls = held.iter().map(|(call, _)| *call).collect();
             bundles.push((item.address.slot, calls));
             replies.extend(held);
@@ -250,6 +256,14 @@ mod tests {
             calls.push(key, &prompt);
         }
         assert!(calls.records.concat().len() < BYTES_A_ROUND + 200_000);
+    }
+
+    #[test]
+    fn only_a_failure_lapses_and_not_before_the_next_day() {
+        let day = |day| jiff::civil::date(2030, 1, day);
+        let holds = [1, 2, 3].map(|today| Reply::Failed(day(2)).holds_on(day(today)));
+        assert_eq!(holds, [true, true, false]);
+        assert!(Reply::Declined.holds_on(day(3)));
     }
 
     #[test]

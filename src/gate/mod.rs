@@ -188,6 +188,7 @@ impl<'a> Gate<'a> {
         change: impl FnOnce(&Transaction) -> Result<Vec<(Outcome, Details)>>,
     ) -> Result<()> {
         self.holdings.write(|transaction| {
+            check_not_removed(transaction, &self.account)?;
             let numbered = change(transaction)?
                 .into_iter()
                 .zip(transaction.next_index()..);

@@ -154,3 +154,13 @@ fn two_queries_at_once_keep_each_others_answers() {
     }
     assert!(mock.take().is_empty());
 }
+
+#[test]
+fn removing_an_account_stops_its_next_call() {
+    let (site, mock) = built("--concurrency 1");
+    let token = site.token("bea", "researcher");
+    during_call(&site, &mock, 0, "user remove bea");
+    let run = site.run_as(&token, "query work");
+    assert!(run.stderr.contains("has been removed"), "{run:?}");
+    assert_eq!(mock.take().len(), 1);
+}
