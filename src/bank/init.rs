@@ -56,9 +56,7 @@ impl InitOptions {
 impl Bank {
     pub fn init(location: &Location, options: &InitOptions) -> Result<Created> {
         check_location(location)?;
-        if let Some(databases) = &options.postgres {
-            Place::check_vacant(databases)?;
-        }
+        let _reserved = options.postgres.as_ref().map(Place::reserve).transpose()?;
         // A bank that could never run a job should not come to exist.
         Enclave::launch(&Launch {
             unlock: None,

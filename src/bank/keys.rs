@@ -147,7 +147,11 @@ impl Session<'_> {
                     break wrapping.bank_key;
                 }
             };
+            transaction.check_still_held()?;
             holdings.keys.write_next_keys(&bank, recovery)?;
+            if transaction.is_on_a_server() {
+                holdings.keys.claim_rotation(transaction.next_index())?;
+            }
             transaction.set_rotation(Some(transaction.next_index()))?;
             Ok(Details {
                 digests: vec![bank_key],
@@ -167,6 +171,9 @@ impl Bank {
         let keys = KeyFolder::of(&location.home, &marker.id);
         let (store, keyring) = location.open_databases(&marker)?;
         recover_log_key(&store, &keyring, &keys, &recovery.recovery_key)?;
+        if let Some(unfinished) = store.rotation()? {
+            keys.claim_rotation(unfinished)?;
+        }
 
         let bank = Self::open(location)?;
         let steward = steward_to_recover(&store, recovery.steward.as_ref())?;

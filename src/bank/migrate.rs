@@ -41,7 +41,7 @@ impl Session<'_> {
                 "this bank is in PostgreSQL already. To change servers, back it up, restore it and migrate that",
             ));
         }
-        Place::check_vacant(to)?;
+        let _reserved = Place::reserve(to)?;
         (self.gate).record(&permit, Outcome::Begun, Details::default())?;
         holdings.keys.keep_passwords(to)?;
         progress.begin("Copying the bank, and verifying the copy", None);

@@ -11,6 +11,7 @@ use super::disclosures::Accounting;
 use super::{Disclosure, DisclosureKind, Session};
 use crate::domain::text::listed;
 use crate::domain::{Action, Details, Entry, Id, Outcome, today, user_file};
+use crate::gate::Holdings;
 use crate::{Error, Result};
 
 const RECEIPT_TITLE: &str = "agentbank receipt of erasure";
@@ -110,15 +111,15 @@ impl Session<'_> {
             awaits_rotation: last_rotation.is_none_or(|rotation| rotation < intent.index),
             receipt: String::new(),
         };
-        let statement =
-            erased.statement(&self.holdings.charter.id, self.holdings.charter.unsandboxed);
+        let statement = erased.statement(self.holdings);
         erased.receipt = self.holdings.sign_statement(&statement)?;
         Ok(erased)
     }
 }
 
 impl Erased {
-    fn statement(&self, bank: &Id, unsandboxed: bool) -> String {
+    fn statement(&self, holdings: &Holdings) -> String {
+        let bank = &holdings.charter.id;
         let reason = match self.consent_expired {
             true => "their consent expired",
             false => "they withdrew",
@@ -135,7 +136,13 @@ impl Erased {
                  every copy of the old bank key and the old recovery key is destroyed."
             }
         };
-        let sandbox = match unsandboxed {
+        let server_copies = match holdings.store.is_on_a_server() {
+            true => {
+                "PostgreSQL's write-ahead log, archives, replicas and base backups are such copies.\n"
+            }
+            false => "",
+        };
+        let sandbox = match holdings.charter.unsandboxed {
             true => "This bank may run without a sandbox.\n",
             false => "",
         };
@@ -147,7 +154,7 @@ impl Erased {
              GONE\n\
              Their key, and all that was sealed under it: transcripts, drafts, pseudonyms, roster row,\n\
              survey answers, agents and the agents' answers.\n\n\
-             {older_copies}\n\n\
+             {older_copies}\n{server_copies}\n\
              CANNOT BE RECALLED\n\
              {}\
              The source files are not ours to erase: delete them, and their roster row, yourself.\n\n\

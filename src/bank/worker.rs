@@ -23,8 +23,6 @@ use crate::{Error, Result};
 
 /// An enclave, with its keys and models, is kept this long for more jobs of the same order.
 const LINGER: Duration = Duration::from_secs(10);
-/// Leaves the jobs to healthier workers for a while.
-const AFTER_FAILURE: Duration = Duration::from_secs(2);
 
 /// Tells a worker to finish the jobs that it has in hand, and return.
 #[derive(Clone, Default)]
@@ -77,7 +75,6 @@ impl Worker<'_> {
             if let Err(cause) = self.fulfil(&order) {
                 tracing::error!(%cause, "a job failed");
                 self.reply(Err(cause));
-                std::thread::sleep(AFTER_FAILURE);
             }
         }
     }

@@ -83,9 +83,10 @@ impl FromStr for DatabaseUrl {
         let url = Url::parse(text.trim()).ok().filter(|url| {
             matches!(url.scheme(), "postgres" | "postgresql")
                 && url.has_authority()
-                // Either is what an unescaped sign in a password leaves behind.
+                // Each of these is what an unescaped sign in a password leaves behind.
                 && url.fragment().is_none()
                 && !url.path().contains('@')
+                && url.query_pairs().all(|(name, _)| !name.contains('@'))
         });
         let url = url.ok_or_else(|| {
             Error::invalid(
@@ -175,6 +176,7 @@ mod tests {
             "sqlite:secret",
             "secret",
             "postgres://u:1/secret@h/b",
+            "postgres://u:1?secret@h/b",
             "postgres:secret",
         ] {
             let error = text.parse::<DatabaseUrl>().unwrap_err();

@@ -14,7 +14,6 @@ use super::{Gate, Permit};
 use crate::domain::{
     Action, AgentKind, Digest, Id, Name, NerEngine, Progress, Query, RedactionProfile,
 };
-use crate::store::Ended;
 use crate::vault::ErrandKey;
 use crate::{Error, Result};
 
@@ -22,8 +21,6 @@ const POLL: Duration = Duration::from_millis(100);
 const CHECK_ON_WORKERS: Duration = Duration::from_secs(1);
 /// Workers cannot be heard from while the database is away, so they get time to come back.
 const WORKERS_RETURN_WITHIN: Duration = Duration::from_secs(5);
-/// This many failures in a row, and it is not one participant that is at fault.
-const FAILURES_IN_A_ROW: usize = 3;
 
 /// What to do for each participant.
 #[derive(Clone, Serialize, Deserialize)]
@@ -175,7 +172,7 @@ impl<'a> Crew<'a> {
         progress.note("The bank's workers are doing this.");
         let ended = self.await_jobs(order, &key, progress)?;
         // Jobs that vanished, as when an order lapses during an outage, can be placed again.
-        self.finished |= ended == waiting.len();
+        self.finished = ended == waiting.len();
         Ok(())
     }
 
@@ -187,29 +184,20 @@ impl<'a> Crew<'a> {
         progress: &dyn Progress,
     ) -> Result<usize> {
         let store = &self.gate.holdings.store;
-        let (mut ended, mut failures) = (0, 0);
+        let mut ended = 0;
         let (mut checked, mut alone_since) = (Instant::now(), None);
         while store.has_jobs(order)? {
             std::thread::sleep(POLL);
-            for (participant, end) in store.collect_jobs(order)? {
+            for (participant, report) in store.collect_jobs(order)? {
                 ended += 1;
-                match end {
-                    Ended::Done(report) => {
-                        failures = 0;
-                        self.accept(key.open(&report).ok(), order, participant, progress);
-                    }
-                    Ended::HandedBack => {}
-                    Ended::Failed => failures += 1,
+                // A report names its job, so that it cannot stand in for another.
+                let report: Option<(Id, Id, Remarks)> = report.and_then(|it| key.open(&it).ok());
+                if let Some((.., remarks)) =
+                    report.filter(|it| (&it.0, &it.1) == (order, &participant))
+                {
+                    self.done.insert(participant, remarks);
+                    progress.advance(1);
                 }
-            }
-            if failures >= FAILURES_IN_A_ROW && !self.finished {
-                self.finished = true;
-                progress.note(
-                    "The workers keep failing, and their logs say why. The work goes on here.",
-                );
-            }
-            if self.finished {
-                store.recall_waiting_jobs(order)?;
             }
             if checked.elapsed() > CHECK_ON_WORKERS {
                 checked = Instant::now();
@@ -217,25 +205,11 @@ impl<'a> Crew<'a> {
                 if store.has_workers()? {
                     alone_since = None;
                 } else if alone_since.get_or_insert(checked).elapsed() > WORKERS_RETURN_WITHIN {
-                    progress.note("No worker is left. The work goes on here.");
+                    progress.note("No worker is left that can do this; their logs say why. The work goes on here.");
                     break;
                 }
             }
         }
         Ok(ended)
-    }
-
-    /// A report names its job, so that it cannot stand in for another.
-    fn accept(
-        &mut self,
-        report: Option<(Id, Id, Remarks)>,
-        order: &Id,
-        participant: Id,
-        progress: &dyn Progress,
-    ) {
-        if let Some((.., remarks)) = report.filter(|it| it.0 == *order && it.1 == participant) {
-            self.done.insert(participant, remarks);
-            progress.advance(1);
-        }
     }
 }

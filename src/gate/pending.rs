@@ -74,6 +74,10 @@ impl Holdings {
             let Some(index) = transaction.rotation()? else {
                 return self.discard_rotation(transaction);
             };
+            // Only the machine that began it has the new keys, or can tell that they are lost.
+            if self.store.is_on_a_server() && !self.keys.has_claimed_rotation(index) {
+                return Ok(());
+            }
             // The files move last, so if keys are still staged and these are gone, they were lost.
             let outcome = if self.keyring.is_staged()? && !self.keys.has_next_keys() {
                 self.discard_rotation(transaction)?;

@@ -87,7 +87,8 @@ impl Keyring {
     }
 
     /// Commits keys before the data that they seal. A crash in between leaves only orphans.
-    pub(crate) fn add_pending(&self, _held: &Transaction, keys: &[(&Id, &Wrapped)]) -> Result<()> {
+    pub(crate) fn add_pending(&self, held: &Transaction, keys: &[(&Id, &Wrapped)]) -> Result<()> {
+        held.check_still_held()?;
         self.db.exclusively(|| {
             keys.iter().try_for_each(|(participant, wrapped)| {
                 let sql = "INSERT INTO participant_keys VALUES ($1, $2, 1, NULL)";
@@ -122,7 +123,8 @@ impl Keyring {
     }
 
     /// When this returns, no byte of the keyring's tables holds these keys. It can be repeated.
-    pub(crate) fn destroy(&self, _held: &Transaction, participants: &BTreeSet<Id>) -> Result<()> {
+    pub(crate) fn destroy(&self, held: &Transaction, participants: &BTreeSet<Id>) -> Result<()> {
+        held.check_still_held()?;
         let for_each = |sql| {
             self.db.exclusively(|| {
                 participants
@@ -139,10 +141,11 @@ impl Keyring {
     /// Stores rewrapped keys beside those in use, which stay in use until [`Self::promote`].
     pub(crate) fn stage(
         &self,
-        _held: &Transaction,
+        held: &Transaction,
         wrapping: &Wrapping,
         keys: &[(Id, Wrapped)],
     ) -> Result<()> {
+        held.check_still_held()?;
         self.db.exclusively(|| {
             self.put_wrapping("next", wrapping)?;
             keys.iter().try_for_each(|(participant, wrapped)| {
@@ -159,7 +162,8 @@ impl Keyring {
     }
 
     /// Puts what is staged in use, and leaves no byte of what it replaces. It can be repeated.
-    pub(crate) fn promote(&self, _held: &Transaction) -> Result<()> {
+    pub(crate) fn promote(&self, held: &Transaction) -> Result<()> {
+        held.check_still_held()?;
         self.change_and_scrub(
             "UPDATE participant_keys SET wrapped = rewrapped, rewrapped = NULL WHERE rewrapped IS NOT NULL; \
              DELETE FROM wrappings WHERE slot = 'current' AND EXISTS (SELECT 1 FROM wrappings WHERE slot = 'next'); \
@@ -167,7 +171,8 @@ impl Keyring {
         )
     }
 
-    pub(crate) fn discard_staged(&self, _held: &Transaction) -> Result<()> {
+    pub(crate) fn discard_staged(&self, held: &Transaction) -> Result<()> {
+        held.check_still_held()?;
         self.change_and_scrub(
             "UPDATE participant_keys SET rewrapped = NULL; DELETE FROM wrappings WHERE slot = 'next'",
         )

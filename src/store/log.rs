@@ -195,7 +195,8 @@ impl Transaction<'_> {
     pub(crate) fn add_note(&self, note: &str) -> Result<Digest> {
         let note = Note {
             salt: hex::encode(random_bytes::<16>()?),
-            note: note.into(),
+            // PostgreSQL cannot hold this character, and a note can never be changed.
+            note: note.replace('\0', "\u{fffd}"),
         };
         self.adopt_note(&note).map(|()| note.commitment())
     }

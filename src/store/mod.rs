@@ -35,7 +35,7 @@ pub(crate) use keyring::Keyring;
 pub(crate) use ledger::Charge;
 pub(crate) use log::{Note, Order};
 pub(crate) use participants::{Participant, Stage};
-pub(crate) use queue::{Delivery, Ended, Job};
+pub(crate) use queue::{Delivery, Job};
 pub(crate) use requests::no_request;
 pub(crate) use settings::Charter;
 pub(crate) use tokens::StoredToken;
@@ -117,6 +117,16 @@ impl Store {
     /// Runs several reads against one moment of the bank, without holding up writers.
     pub(crate) fn snapshot<T>(&self, reads: impl FnOnce() -> Result<T>) -> Result<T> {
         self.db.consistently(reads)
+    }
+}
+
+impl Transaction<'_> {
+    /// Comes before a change outside this database, since a server that restarts frees the lock.
+    pub(crate) fn check_still_held(&self) -> Result<()> {
+        match self.is_on_a_server() {
+            true => self.db.script("SELECT 1"),
+            false => Ok(()),
+        }
     }
 }
 

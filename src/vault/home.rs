@@ -17,6 +17,7 @@ use crate::{Error, Result};
 /// Begins the name of a file that is still being written.
 const PARTIAL: &str = ".partial-";
 
+const ROTATION: &str = "last-rotation";
 const PASSWORD_FILES: [&str; 2] = ["data.password", "keyring.password"];
 
 pub(crate) struct KeyFolder(PathBuf);
@@ -93,6 +94,15 @@ impl KeyFolder {
             write_private_bytes(&next(&self.recovery_key_file()), &recovery.file_content)?;
         }
         write_private_bytes(&next(&self.bank_key_file()), &bank.file_content)
+    }
+
+    /// Notes that the rotation whose intent is entry `index` belongs to this folder.
+    pub(crate) fn claim_rotation(&self, index: u64) -> Result<()> {
+        write_private(&self.0.join(ROTATION), &index.to_string())
+    }
+
+    pub(crate) fn has_claimed_rotation(&self, index: u64) -> bool {
+        fs::read_to_string(self.0.join(ROTATION)).is_ok_and(|text| text.trim() == index.to_string())
     }
 
     pub(crate) fn has_next_keys(&self) -> bool {

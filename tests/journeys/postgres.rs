@@ -103,10 +103,54 @@ fn a_migration_broken_at_any_write_leaves_one_whole_bank() {
             if site.server().is_none() && fault.ends_with("fail") {
                 site.ok(&migrate);
             }
-            assert_eq!(site.server().is_some(), files(&site) == ["bank.toml"]);
+            assert_eq!(
+                site.server().is_none(),
+                files(&site).concat().contains("sqlite")
+            );
         }
     }
     assert!(places.contains(&true) && places.contains(&false));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_second_init_cannot_take_databases_that_one_is_filling() {
+    let site = Site::on(Some(Postgres::required()));
+    let first = site.paused_after(1, "init");
+    let flags = site.postgres.as_ref().unwrap().flags();
+    site.run(&format!("init --bank other {flags}"))
+        .stops(1, &["another `init`"]);
+    first.resume().ok();
+    site.ok("check");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn another_machine_neither_cancels_nor_concludes_a_rotation() {
+    for write in 1.. {
+        let site = Site::with_sealed();
+        assert!(site.server().is_some());
+        for name in ["bank.key", "log.key", "token"] {
+            let file = site.key_file(name);
+            let there = site
+                .path("other")
+                .join(file.strip_prefix(site.path("home")).unwrap());
+            site.write(there.to_str().unwrap(), fs::read(file).unwrap());
+        }
+        let run = site.run_with(
+            &[("AGENTBANK_FAULT", &format!("{write}:after:crash"))],
+            "key rotate",
+        );
+        if run.code == 0 {
+            assert!(write > 5);
+            break;
+        }
+        site.run_with(&[("AGENTBANK_HOME", "other")], "token list")
+            .ok();
+        assert_eq!(site.json("check")["sound_items"], 6);
+        let failed = site.json("audit log --action rotate-keys --outcome failed");
+        assert_eq!(failed, serde_json::json!([]));
+    }
 }
 
 #[test]

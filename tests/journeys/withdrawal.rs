@@ -67,6 +67,7 @@ fn a_withdrawal_erases_everything_and_its_receipt_says_what_it_could_not() {
     ] {
         assert!(receipt.contains(words), "{receipt}");
     }
+    assert_eq!(receipt.contains("write-ahead log"), site.server().is_some());
     let rows = format!(
         "SELECT kind FROM items WHERE participant = '{id}' UNION SELECT id FROM participants WHERE id = '{id}'"
     );

@@ -230,9 +230,15 @@ fn a_command_finishes_by_itself_when_its_workers_die_or_cannot_work() {
     let keyless = site.worker("keyless");
     site.await_workers(1);
     let built = site.run_with(&key, "build --model large --format json");
-    assert!(built.stderr.contains("keep failing"), "{built:?}");
+    assert!(built.stderr.contains("No worker is left"), "{built:?}");
     assert_eq!(built.json()["agents"], PEOPLE);
     assert!(keyless.stop().contains("INVENTED_API_KEY"));
+
+    // Beside a worker that can work, one that cannot does no harm.
+    let _both = [site.worker("keyless"), site.worker_with("able", &key)];
+    site.await_workers(2);
+    site.run_with(&key, "query work").ok();
+    assert_eq!(site.hands("query"), ["able".to_owned()].into());
     site.ok("audit verify");
 }
 

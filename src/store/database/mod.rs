@@ -32,6 +32,11 @@ pub(crate) enum Place {
     Postgres(DatabaseUrl),
 }
 
+/// Keeps any other `init` or `migrate` out of two databases, until it is dropped.
+pub(crate) struct Reservation {
+    _connections: [Database; 2],
+}
+
 pub(super) struct Database {
     place: Place,
     schema: Schema,
@@ -48,16 +53,22 @@ pub(super) use values;
 
 const FAILED: &str = "the bank's database failed";
 const BUSY: &str = ". Another command has held the bank for a minute: try again when it ends";
+const KEYRING_IN_USE: &str = "another program is reading the keyring, so deleted keys cannot be wiped from it. \
+    Close that program, and run the command again";
 const DISK_FULL: &str = ". The disk is full or failing. What was stored is safe: free some space, and run the command again";
 /// How long a server that was there may take to come back.
 const PATIENCE: Duration = Duration::from_secs(60);
 
 impl Place {
-    /// Whether a new bank could be kept in these two, without harm to anything there.
-    pub(crate) fn check_vacant(Databases { data, keyring }: &Databases) -> Result<()> {
-        let connect =
-            |url: &DatabaseUrl| Database::connect(&Self::Postgres(url.clone()), &[], true);
-        postgres::check_vacant(&connect(data)?, &connect(keyring)?)
+    /// Fails unless a new bank could be kept in these two, without harm to anything there.
+    pub(crate) fn reserve(Databases { data, keyring }: &Databases) -> Result<Reservation> {
+        let reserve = |url: &DatabaseUrl| {
+            let database = Database::connect(&Self::Postgres(url.clone()), &[], true)?;
+            postgres::reserve(&database).map(|()| database)
+        };
+        Ok(Reservation {
+            _connections: [reserve(data)?, reserve(keyring)?],
+        })
     }
 
     /// Puts the place in front of the cause.
@@ -204,11 +215,17 @@ impl Database {
         let mut slot = self.connection.borrow_mut();
         let mut deadline = None;
         loop {
-            let result = self.runtime.block_on(async {
+            let attempt = async {
                 match &mut *slot {
                     Some(connection) => work(connection).await,
                     None if self.in_transaction.get() => Err(postgres::lost()),
                     None => work(slot.insert(dial(&self.place, false).await?)).await,
+                }
+            };
+            let result = self.runtime.block_on(async {
+                match self.place {
+                    Place::Sqlite(_) => attempt.await,
+                    Place::Postgres(_) => postgres::within(postgres::SILENCE, attempt).await,
                 }
             });
             match result {

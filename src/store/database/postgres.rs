@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use sqlx::{AnyConnection, Connection};
 
-use super::{BUSY, DISK_FULL, Database, FAILED, values};
+use super::{BUSY, DISK_FULL, Database, FAILED, KEYRING_IN_USE, values};
 use crate::domain::DatabaseUrl;
 use crate::fault::durable;
 use crate::{Error, Result};
@@ -24,13 +24,20 @@ pub(super) const BEGIN_READING: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ RE
 /// After a failed statement, a bare COMMIT would roll back and report success.
 pub(super) const COMMIT: &str = "SELECT 1; COMMIT";
 
+/// No statement takes this long, so the connection has been cut without a word.
+pub(super) const SILENCE: Duration = Duration::from_secs(300);
 const CONNECT_WITHIN: Duration = Duration::from_secs(15);
 const OLDER_TRANSACTIONS_END_WITHIN: Duration = Duration::from_secs(3);
 
 pub(super) async fn connect(url: &DatabaseUrl) -> sqlx::Result<AnyConnection> {
-    tokio::time::timeout(CONNECT_WITHIN, AnyConnection::connect(&url.expose()))
-        .await
-        .map_err(io::Error::from)?
+    within(CONNECT_WITHIN, AnyConnection::connect(&url.expose())).await
+}
+
+pub(super) async fn within<T>(
+    limit: Duration,
+    work: impl Future<Output = sqlx::Result<T>>,
+) -> sqlx::Result<T> {
+    (tokio::time::timeout(limit, work).await).map_err(io::Error::from)?
 }
 
 /// So that rows come in the same order as from SQLite, whatever the server's language.
@@ -50,25 +57,20 @@ impl Database {
     }
 }
 
-pub(super) fn check_vacant(data: &Database, keyring: &Database) -> Result<()> {
-    for db in [data, keyring] {
-        let tables =
-            "SELECT CAST(tablename AS TEXT) FROM pg_tables WHERE schemaname = current_schema()";
-        if db.text(tables, values![])?.is_some() {
-            return Err(db.place.blame(Error::invalid(
-                "is not empty. Name a new database. If an `init` or `migrate` was cut short here, \
-                 drop both of its databases and create them again",
-            )));
-        }
-        // Held until the connection closes. It is taken already only if this is the same database.
-        let claim = "SELECT 'yes' WHERE pg_try_advisory_lock(1650552428)";
-        if db.text(claim, values![])?.is_none() {
-            return Err(db.place.blame(Error::invalid(
-                "the data and the keyring need a database each, so that a backup of the data holds no keys",
-            )));
-        }
-    }
-    Ok(())
+/// The lock lasts until the connection closes.
+pub(super) fn reserve(db: &Database) -> Result<()> {
+    let lock = "SELECT 'yes' WHERE pg_try_advisory_lock(1650552428)";
+    let tables = "SELECT 'yes' FROM pg_tables WHERE schemaname = current_schema()";
+    let fault = if db.text(lock, values![])?.is_none() {
+        "is named twice, or another `init` or `migrate` is using it. The data and the keyring \
+         need a database each, so that a backup of the data holds no keys"
+    } else if db.text(tables, values![])?.is_some() {
+        "is not empty. Name a new database. If an `init` or `migrate` was cut short here, \
+         drop both of its databases and create them again"
+    } else {
+        return Ok(());
+    };
+    Err(db.place.blame(Error::invalid(fault)))
 }
 
 /// Rewrites the tables. The write-ahead log, and any replica or archive of it, is out of reach.
@@ -83,8 +85,23 @@ pub(super) fn scrub(db: &Database) -> Result<()> {
     {
         std::thread::sleep(Duration::from_millis(20));
     }
+    // The server would skip another role's tables, with only a warning.
+    let others = "SELECT 'yes' FROM pg_class WHERE oid = to_regclass('participant_keys') \
+                  AND NOT pg_has_role(relowner, 'USAGE')";
+    if db.text(others, values![])?.is_some() {
+        return Err(db.place.blame(Error::failed(
+            "deleted keys cannot be wiped, since this user does not own the tables. Connect as their owner",
+        )));
+    }
     let tables = super::copy::table_names(db.schema)?.join(", ");
-    durable(|| db.script(&format!("VACUUM FULL {tables}")))
+    // Every reader of the keyring queues behind this, so it must not wait for long.
+    db.script("SET lock_timeout = '5s'")?;
+    let vacuumed = durable(|| db.script(&format!("VACUUM FULL {tables}")));
+    db.script(SETTINGS)?;
+    vacuumed.map_err(|cause| match cause.to_string().ends_with(BUSY) {
+        true => Error::failed(KEYRING_IN_USE),
+        false => cause,
+    })
 }
 
 pub(super) fn lost() -> sqlx::Error {

@@ -29,10 +29,7 @@ pub(super) fn scrub(db: &Database) -> Result<()> {
     durable(
         || match db.row::<(i64, i64, i64)>("PRAGMA wal_checkpoint(TRUNCATE)", values![])? {
             Some((0, ..)) => Ok(()),
-            _ => Err(Error::failed(
-                "another program is reading the keyring, so deleted keys cannot be wiped from it. \
-                 Close that program, and run the command again",
-            )),
+            _ => Err(Error::failed(super::KEYRING_IN_USE)),
         },
     )
 }

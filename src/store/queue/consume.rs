@@ -1,9 +1,13 @@
 //! A worker's end of the queue. It has a thread of its own, so heartbeats go on during a long job.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::mpsc::Sender;
 use std::time::Duration;
 
-use apalis::prelude::{BackendExt, BoxDynError, WorkerBuilder, WorkerBuilderExt, WorkerError};
+use apalis::prelude::{
+    BackendExt, BoxDynError, WorkerBuilder, WorkerBuilderExt, WorkerContext, WorkerError,
+};
 use apalis_postgres::{Config, PostgresStorage};
 use sqlx::PgPool;
 use sqlx::postgres::PgPoolOptions;
@@ -16,7 +20,9 @@ use crate::error::Context;
 use crate::store::Store;
 
 const POLL: Duration = Duration::from_millis(200);
-const BEFORE_RECONNECTING: Duration = Duration::from_secs(1);
+/// After a failed job a worker leaves the queue to the others: for a second, then three, then nine.
+const LONGEST_REST: Duration = Duration::from_secs(120);
+const LEFT_SECONDS_AGO: i64 = 3_600;
 /// One job runs while the next waits, so no time is lost between them.
 const IN_HAND: usize = 2;
 
@@ -48,6 +54,8 @@ impl Store {
             self.db.script(
                 "CREATE TABLE IF NOT EXISTS work_orders \
                  (id TEXT PRIMARY KEY, sealed TEXT NOT NULL, renewed TIMESTAMPTZ NOT NULL); \
+                 CREATE INDEX IF NOT EXISTS ended_jobs ON apalis.jobs (status) \
+                 WHERE status IN ('Done', 'Killed', 'Failed'); \
                  DELETE FROM apalis.workers WHERE last_seen < now() - interval '1 day' \
                  AND NOT EXISTS (SELECT 1 FROM apalis.jobs WHERE lock_by = workers.id)",
             )
@@ -62,18 +70,20 @@ impl Consumer {
         let mut runtime = tokio::runtime::Builder::new_current_thread();
         let runtime = runtime.enable_all().build().context(FAILED)?;
         runtime.block_on(async {
-            let pool = self.pool()?;
+            let (pool, failures) = (self.pool()?, Arc::new(AtomicU32::new(0)));
             while stop.has_changed().is_ok() && !*stop.borrow() {
                 // A new name each time, so that jobs lost with a connection are seen as orphans.
                 let name = format!("{}-{}", self.name, Id::random()?);
-                let ended = consume(&pool, &name, to.clone(), stop.clone()).await;
-                let leave =
-                    "UPDATE apalis.workers SET last_seen = now() - interval '1 hour' WHERE id = $1";
-                let _ = sqlx::query(leave).bind(&name).execute(&pool).await;
+                let heartbeats = tokio::spawn(keep_alive(pool.clone(), name.clone()));
+                let ended = consume(&pool, &name, to.clone(), stop.clone(), failures.clone()).await;
+                heartbeats.abort();
+                last_seen(&pool, &name, -LEFT_SECONDS_AGO).await;
                 if let Err(cause) = ended {
                     tracing::warn!(%cause, "lost the queue, and will connect again");
-                    tokio::time::sleep(BEFORE_RECONNECTING).await;
                 }
+                let rest = 3_u64.saturating_pow(failures.load(Relaxed).saturating_sub(1));
+                let rest = Duration::from_secs(rest).min(LONGEST_REST);
+                let _ = tokio::time::timeout(rest, stop.clone().wait_for(|stop| *stop)).await;
             }
             pool.close().await;
             Ok(())
@@ -81,7 +91,7 @@ impl Consumer {
     }
 
     fn pool(&self) -> Result<PgPool> {
-        let options = PgPoolOptions::new().max_connections(1);
+        let options = PgPoolOptions::new().max_connections(2);
         let options =
             options.acquire_timeout(Duration::from_secs(HEARTBEAT_SECONDS * MISSED_HEARTBEATS));
         options.connect_lazy(&self.url.expose()).context(FAILED)
@@ -93,6 +103,7 @@ async fn consume(
     name: &str,
     to: Sender<Delivery>,
     mut stop: watch::Receiver<bool>,
+    failures: Arc<AtomicU32>,
 ) -> Result<(), WorkerError> {
     // apalis sends no heartbeat while fetched jobs wait in its buffer, so it fetches one at a time.
     let config = Config::default()
@@ -101,23 +112,52 @@ async fn consume(
         .heartbeat_interval(Duration::from_secs(HEARTBEAT_SECONDS))
         .missed_heartbeats(MISSED_HEARTBEATS as usize);
     let queue = PostgresStorage::<Job>::new(pool).with_config(config);
-    let deliver = move |job: Job| {
+    let deliver = move |job: Job, worker: WorkerContext| {
         let (reply, replied) = oneshot::channel();
         // If nobody is there to take it, `reply` is dropped, which fails the job.
         let _ = to.send(Delivery { job, reply });
+        let failures = failures.clone();
         async move {
             // The cause stays in the worker's own log: the queue holds only ids.
             let report = replied.await.ok().and_then(Result::ok);
+            if report.is_some() {
+                failures.store(0, Relaxed);
+            } else if worker.stop().is_ok() {
+                failures.fetch_add(1, Relaxed);
+            }
             report.ok_or_else(|| BoxDynError::from("failed"))
         }
     };
-    let worker = WorkerBuilder::new(name)
+    let context = WorkerContext::new(name);
+    let worker = WorkerBuilder::new(&context)
         .backend(queue.poll_with_interval(POLL))
         .concurrency(IN_HAND)
         .build(deliver);
-    let stopped = async move {
+    let stopping = tokio::spawn(async move {
         let _ = stop.wait_for(|stop| *stop).await;
-        Ok::<_, WorkerError>(())
-    };
-    worker.run_until(stopped).await
+        while context.stop().is_err() {
+            tokio::time::sleep(POLL).await;
+        }
+    });
+    let ended = worker.run().await;
+    stopping.abort();
+    ended
+}
+
+/// apalis stops its own heartbeats as soon as it is told to stop, with jobs still in hand.
+async fn keep_alive(pool: PgPool, name: String) {
+    loop {
+        tokio::time::sleep(Duration::from_secs(HEARTBEAT_SECONDS)).await;
+        last_seen(&pool, &name, 0).await;
+    }
+}
+
+async fn last_seen(pool: &PgPool, name: &str, offset_seconds: i64) {
+    let sql =
+        "UPDATE apalis.workers SET last_seen = now() + $2 * interval '1 second' WHERE id = $1";
+    let _ = sqlx::query(sql)
+        .bind(name)
+        .bind(offset_seconds)
+        .execute(pool)
+        .await;
 }

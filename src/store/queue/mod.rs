@@ -33,16 +33,6 @@ pub(crate) struct Job {
     pub participant: Id,
 }
 
-/// How a job ended.
-pub(crate) enum Ended {
-    /// With the worker's sealed report.
-    Done(String),
-    /// Its participant needs more than a worker can do.
-    HandedBack,
-    /// In an error, at every attempt.
-    Failed,
-}
-
 impl Store {
     /// The first worker makes the queue's tables, so a bank that has never had one has none.
     pub(crate) fn has_workers(&self) -> Result<bool> {
@@ -91,32 +81,21 @@ impl Store {
         self.db.text(sql, values![order, LEASE_SECONDS])
     }
 
-    /// Takes an order's finished jobs out of the queue.
-    pub(crate) fn collect_jobs(&self, order: &Id) -> Result<Vec<(Id, Ended)>> {
+    /// Takes an order's ended jobs out of the queue. Each that was done has its sealed report.
+    pub(crate) fn collect_jobs(&self, order: &Id) -> Result<Vec<(Id, Option<String>)>> {
         let sql = "DELETE FROM apalis.jobs WHERE starts_with(idempotency_key, $1) \
-                   AND (status IN ('Done', 'Killed') OR (status = 'Failed' AND attempts >= max_attempts)) \
-                   RETURNING substr(idempotency_key, length($1) + 1), status, last_result ->> 'Ok'";
-        let rows: Vec<(String, String, Option<String>)> = self.db.rows(sql, values![order])?;
-        let ended = |(participant, status, report): (String, String, Option<String>)| {
-            let ended = match status == "Done" {
-                true => report.map_or(Ended::HandedBack, Ended::Done),
-                false => Ended::Failed,
-            };
-            Ok((participant.parse()?, ended))
-        };
-        rows.into_iter().map(ended).collect()
+                   AND status IN ('Done', 'Killed', 'Failed') AND (status != 'Failed' OR attempts >= max_attempts) \
+                   RETURNING substr(idempotency_key, length($1) + 1), last_result ->> 'Ok'";
+        let rows: Vec<(String, Option<String>)> = self.db.rows(sql, values![order])?;
+        let ended = rows
+            .into_iter()
+            .map(|(id, report)| Ok((id.parse()?, report)));
+        ended.collect()
     }
 
     pub(crate) fn has_jobs(&self, order: &Id) -> Result<bool> {
         let sql = "SELECT 'yes' FROM apalis.jobs WHERE starts_with(idempotency_key, $1) LIMIT 1";
         Ok(self.db.text(sql, values![order])?.is_some())
-    }
-
-    /// Leaves only the jobs that a worker has in hand.
-    pub(crate) fn recall_waiting_jobs(&self, order: &Id) -> Result<()> {
-        let sql = "DELETE FROM apalis.jobs WHERE starts_with(idempotency_key, $1) \
-                   AND status IN ('Pending', 'Failed')";
-        self.db.execute(sql, values![order]).map(drop)
     }
 
     pub(crate) fn end_order(&self, order: &Id) -> Result<()> {

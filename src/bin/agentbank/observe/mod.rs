@@ -2,6 +2,7 @@
 //!
 //! Both hold only words from this program's source, counts and durations. Nothing here takes a
 //! value that a request, a file or the bank supplied, and of an error only its kind is kept.
+//! A worker, which serves no requests, also logs why a job failed.
 
 mod events;
 mod metrics;
