@@ -3,6 +3,7 @@
 #
 #     export PGDATA=$(mktemp -d)/data
 #     address=$(tests/outside/postgres.sh start [SETTING=VALUE...])
+#     tests/outside/postgres.sh create DATABASE
 #     tests/outside/postgres.sh restart|stop
 #
 # It uses the programs in POSTGRES_BIN, or else installs conda-forge's under target/ci.
@@ -32,6 +33,7 @@ start)
     run pg_ctl start --log="$PGDATA/log"
     echo "postgres://tester@127.0.0.1:$port"
     ;;
+create) run createdb --host=127.0.0.1 --port="$(sed -n 4p "$PGDATA/postmaster.pid")" --username=tester "$2" ;;
 # Without a clean shutdown, as in a crash.
 restart) run pg_ctl restart --mode=immediate --log="$PGDATA/log" ;;
 stop) run pg_ctl stop --mode=immediate ;;
