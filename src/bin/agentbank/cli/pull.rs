@@ -32,10 +32,10 @@ impl Pull {
             Some(folder) => format!(
                 "Copy the folder {} to the other machine, and there run\n  \
                  export HF_HUB_CACHE=/full/path/of/the/copy HF_HUB_OFFLINE=1\n  \
-                 agentbank model pull {}\n\
+                 agentbank model pull{}\n\
                  The digests that it prints must be the same as these.",
                 folder.display(),
-                self.ids.join(" ")
+                String::from_iter(self.ids.iter().flat_map(|id| [" ", id]))
             ),
         });
         Ok(())

@@ -10,7 +10,6 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
-use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::{Metric, Registry};
 
 pub const MEDIA_TYPE: &str = "application/openmetrics-text; version=1.0.0";
@@ -81,8 +80,10 @@ pub fn scrape(vitals: &Vitals) -> Result<String> {
 impl Metrics {
     fn new() -> Self {
         let mut registry = Registry::with_prefix(PREFIX);
-        let version = Info::new([("version", env!("CARGO_PKG_VERSION"))]);
-        registry.register("build", "The program's version", version);
+        // A gauge, since older tools do not know the type `info`.
+        let version = ("version".into(), env!("CARGO_PKG_VERSION").into());
+        let build = registry.sub_registry_with_label(version);
+        build.register("build_info", "The program's version", gauge(1.0));
         let now = gauge(jiff::Timestamp::now().as_second() as f64);
         registry.register("start_time_seconds", "When this process started", now);
         Self {
