@@ -73,7 +73,7 @@ impl Worker<'_> {
             let order = delivery.job.order.clone();
             self.current = Some(delivery);
             if let Err(cause) = self.fulfil(&order) {
-                tracing::error!(%cause, "a job failed");
+                tracing::error!(cause = without_ids(&cause), "a job failed");
                 self.reply(Err(cause));
             }
         }
@@ -211,4 +211,25 @@ fn check_models(order: &Order, models: &[&ModelFiles]) -> Result<()> {
         ));
     }
     Ok(())
+}
+
+/// The operator needs the cause of a failure, but not whose job it was.
+fn without_ids(error: &Error) -> String {
+    let message = error.to_string();
+    let words = message.split(|c: char| !c.is_ascii_alphanumeric());
+    let ids = words.filter(|word| word.parse::<Id>().is_ok());
+    ids.fold(message.clone(), |text, id| text.replace(id, "[id]"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_logged_failure_names_nobody() {
+        let id = Id::random().unwrap();
+        let error = Error::failed(format!("participant {id}: the key of {id} is damaged"));
+        let expected = "participant [id]: the key of [id] is damaged";
+        assert_eq!(without_ids(&error), expected);
+    }
 }
