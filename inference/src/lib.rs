@@ -11,7 +11,7 @@ mod error;
 mod files;
 mod math;
 
-pub use decoder::{Context, LanguageModel, Score};
+pub use decoder::{Choice, Context, LanguageModel, Score};
 pub use encoder::{Embedder, TokenClassifier, Word};
 pub use error::Error;
 pub use files::{DEFAULT_EMBEDDER, DEFAULT_LANGUAGE_MODEL, DEFAULT_NER, ModelFiles, ModelSource};

@@ -7,6 +7,7 @@ use rten_simd::SimdUnaryOp;
 use rten_vecmath::Silu;
 
 use super::config::Config;
+use super::tree::Branch;
 use crate::files::{Table, Weights};
 use crate::math::{LayerWeights, Linear, Memory, Norm, Query, attend, block_rows, vectorized};
 use crate::{Error, Precision};
@@ -38,6 +39,8 @@ struct Run {
     rows: Range<usize>,
     /// The first row's position in its text.
     position: usize,
+    /// The branches that lead to it, and then itself, by their places among the runs.
+    path: Vec<usize>,
 }
 
 impl Llama {
@@ -58,22 +61,28 @@ impl Llama {
     }
 
     /// Appends `trunk`, which must not be empty, to the `cached` tokens in `cache`. Each branch
-    /// sees the trunk and itself, and is not kept. Returns the final states of the trunk's last
+    /// sees all that leads to it, and is not kept. Returns the final states of the trunk's last
     /// token and then of every branch token.
     pub fn forward(
         &self,
         cache: &mut Cache,
         cached: usize,
         trunk: &[u32],
-        branches: &[&[u32]],
+        branches: &[Branch],
     ) -> Result<Vec<f32>, Error> {
         let config = &self.config;
-        let (mut states, mut angles, mut runs) = (Vec::new(), Vec::new(), Vec::new());
-        let branches = branches.iter().map(|&ids| (ids, cached + trunk.len()));
-        for (ids, position) in [(trunk, cached)].into_iter().chain(branches) {
+        let (mut states, mut angles, mut runs) = (Vec::new(), Vec::new(), Vec::<Run>::new());
+        let branches = (branches.iter()).map(|branch| (&branch.tokens[..], Some(branch.parent)));
+        for (ids, parent) in [(trunk, None)].into_iter().chain(branches) {
+            let parent = parent.map(|place| &runs[place]);
+            let position = parent.map_or(cached, |run| run.position + run.rows.len());
+            let path = parent.map_or(Vec::new(), |run| [&run.path[..], &[runs.len()]].concat());
             let start = states.len() / config.width;
-            let rows = start..start + ids.len();
-            runs.push(Run { rows, position });
+            runs.push(Run {
+                rows: start..start + ids.len(),
+                position,
+                path,
+            });
             for (&id, position) in ids.iter().zip(position..) {
                 states.extend(self.embeddings.row(id as usize));
                 let turned = config.frequencies.iter().map(|f| f * position as f32);
@@ -137,14 +146,14 @@ impl Llama {
         let mut mixed = vec![0.0; runs.iter().map(|run| run.rows.len() * width).sum()];
         let mut tasks = Vec::new();
         let mut rest = &mut mixed[..];
-        for (run, own) in runs.iter().zip(own) {
+        for run in runs {
             let (rows, later) = rest.split_at_mut(run.rows.len() * width);
             rest = later;
             let blocks = rows.chunks_mut(ATTENTION_ROWS * width).enumerate();
-            tasks.extend(blocks.map(|(index, rows)| (run, own, index * ATTENTION_ROWS, rows)));
+            tasks.extend(blocks.map(|(index, rows)| (run, index * ATTENTION_ROWS, rows)));
         }
-        tasks.into_par_iter().for_each(|(run, own, first, rows)| {
-            for (head, (shared, own)) in shared.iter().zip(own).enumerate() {
+        tasks.into_par_iter().for_each(|(run, first, rows)| {
+            for (head, shared) in shared.iter().enumerate() {
                 let mut queries = Vec::new();
                 for (row, offset) in rows.chunks_exact_mut(width).zip(first..) {
                     let vectors = &projected[(run.rows.start + offset) * row_width..];
@@ -156,7 +165,9 @@ impl Llama {
                         output,
                     }));
                 }
-                attend(&[shared, own], &mut queries);
+                let branches = run.path.iter().map(|&place| &own[place][head]);
+                let seen: Vec<_> = [shared].into_iter().chain(branches).collect();
+                attend(&seen, &mut queries);
             }
         });
         mixed

@@ -3,7 +3,9 @@
 mod config;
 mod head;
 mod llama;
+mod scoring;
 mod template;
+mod tree;
 mod vocabulary;
 
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -13,7 +15,9 @@ use crate::{Error, ModelFiles, Precision};
 use config::Config;
 use head::Head;
 use llama::{Cache, Llama};
+pub use scoring::{Choice, Score};
 use template::Template;
+use tree::Branch;
 use vocabulary::Vocabulary;
 
 /// A Llama-architecture model, with its tokenizer and chat template.
@@ -36,16 +40,6 @@ pub struct Context {
     model: u64,
     tokens: Vec<u32>,
     cache: Cache,
-}
-
-/// How likely the model finds one option.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Score {
-    /// The sum of the natural logarithms of its tokens' probabilities.
-    pub log_likelihood: f32,
-    /// How many tokens it has.
-    pub tokens: usize,
 }
 
 impl LanguageModel {
@@ -81,6 +75,11 @@ impl LanguageModel {
         Ok(template.render(&escape(system), &escape(user))? + &escape(reply_start))
     }
 
+    /// A prompt with no chat format. Special tokens' spellings stay plain, as in [`Self::chat`].
+    pub fn plain(&self, text: &str) -> String {
+        self.vocabulary.escape(text)
+    }
+
     /// The most tokens that a prompt and an option or reply may have together.
     pub fn context_limit(&self) -> usize {
         self.llama.config.positions
@@ -91,46 +90,6 @@ impl LanguageModel {
         // A text that cannot be encoded fails when used. Until then, bytes are the safe estimate.
         let tokens = self.vocabulary.encode(text);
         tokens.map_or(text.len(), |tokens| tokens.len())
-    }
-
-    /// The likelihood of each option as the text that follows `prompt`.
-    ///
-    /// Options are plain text. No space is added: end the prompt with one or start each option
-    /// with one, which come to the same.
-    pub fn score(
-        &self,
-        context: &mut Context,
-        prompt: &str,
-        options: &[&str],
-    ) -> Result<Vec<Score>, Error> {
-        // Tokenizers attach a space to the word after it.
-        let (prompt, space) = prompt.strip_suffix(' ').map_or((prompt, ""), |p| (p, " "));
-        let options = options.iter().map(|option| {
-            let text = self.vocabulary.escape(&format!("{space}{option}"));
-            let tokens = self.vocabulary.encode_continuation(&text)?;
-            if option.is_empty() || tokens.is_empty() {
-                return Err(Error::Empty("option"));
-            }
-            Ok(tokens)
-        });
-        let options: Vec<_> = options.collect::<Result<_, _>>()?;
-        let longest = options.iter().map(Vec::len).max().unwrap_or(0);
-        let prompt = self.encode_prompt(prompt, longest)?;
-
-        // Nothing is predicted from an option's last token.
-        let branches: Vec<_> = options.iter().map(|ids| &ids[..ids.len() - 1]).collect();
-        let states = self.read(context, &prompt, &branches)?;
-        let predictions = self.head.predict(&self.llama, &states)?;
-        let mut later = predictions[1..].iter();
-        let scores = options.iter().map(|ids| {
-            let own = predictions[..1].iter().chain(later.by_ref());
-            let terms = ids.iter().zip(own);
-            Score {
-                log_likelihood: terms.map(|(&id, next)| next.log_probability(id)).sum(),
-                tokens: ids.len(),
-            }
-        });
-        Ok(scores.collect())
     }
 
     /// The likeliest next token, again and again, until the model ends its turn, `max_tokens`
@@ -171,7 +130,7 @@ impl LanguageModel {
         &self,
         context: &mut Context,
         prompt: &[u32],
-        branches: &[&[u32]],
+        branches: &[Branch],
     ) -> Result<Vec<f32>, Error> {
         if context.model != self.id {
             *context = Context {

@@ -65,6 +65,25 @@ fn a_score_depends_on_neither_earlier_prompts_nor_other_options() {
 }
 
 #[test]
+fn choices_scored_together_get_the_scores_that_they_get_alone() {
+    let long = format!("I work {}in ", "hard, ".repeat(520));
+    let asked: [(&str, &[&str]); 7] = [
+        ("I work in a ", &["big school", "big shop", "bank"]),
+        ("Nurses work in ", &["hospitals"]),
+        ("I work ", &["in a big school", "in"]),
+        (&long, &["retail", "a bank"]),
+        ("I work in a ", &["big school"]),
+        ("I live in a ", &["big town", "flat"]),
+        ("I ", &[]),
+    ];
+    let choices = asked.map(|(prompt, options)| FAST.choice(prompt, options).unwrap());
+    let alone =
+        asked.map(|(prompt, all)| FAST.score(&mut Context::default(), prompt, all).unwrap());
+    let together = FAST.score_all(&mut Context::default(), &choices.each_ref());
+    assert_eq!(together.unwrap(), alone);
+}
+
+#[test]
 fn a_space_may_end_the_prompt_or_start_the_option() {
     let score = |prompt, option| FAST.score(&mut Context::default(), prompt, &[option]);
     assert_eq!(
