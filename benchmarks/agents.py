@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
 """Measures the embedded model's agents through the real program, in a throwaway bank.
 
-    agents.py field  FOLDER ROSTER CODEBOOK TASK [--unredacted]
-    agents.py gss    PANEL_CSV CODEBOOK_CSV
-    agents.py twin   TWIN2K_CSV
+    agents.py field      FOLDER ROSTER CODEBOOK TASK [--unredacted]
+    agents.py gss        PANEL_CSV CODEBOOK_CSV
+    agents.py twin       TWIN2K_CSV
+    agents.py questions  FOLDER TWIN2K_CSV PANEL_CSV CODEBOOK_CSV
 
-docs/evaluation.md describes the data and holds the results.
+docs/evaluation.md describes the data and holds the results; docs/agents.md has those of `questions`.
 """
 
 import argparse
@@ -13,13 +14,17 @@ import csv
 import json
 import os
 import re
+import resource
+import shutil
 import subprocess
 import tempfile
+import tomllib
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 GSS_PEOPLE = 200
+TIMED_PEOPLE = 12
 AGREEMENT = (
     "1=Disagree strongly|2=Disagree a little|3=Neither agree nor disagree|4=Agree a little|5=Agree strongly"
 )
@@ -73,7 +78,7 @@ def read_csv(path: Path) -> list[dict[str, str]]:
 
 
 def field(bank: Bank, paths: list[Path], unredacted: bool) -> None:
-    """Asks the task's first question only. Agents never see the interviewer's turns."""
+    """Agents never see the interviewer's turns. Only the task's first question has a known answer."""
     folder, roster, codebook, task = paths
     profile = "research"
     if unredacted:
@@ -83,14 +88,13 @@ def field(bank: Bank, paths: list[Path], unredacted: bool) -> None:
     bank.create("--codebook", codebook)
     bank.prepare(folder, "--roster", roster, profile=profile)
     bank.run("build")
-    first = "[[questions]]".join(task.read_text().split("[[questions]]")[:2])
-    name = bank.json("task", "add", bank.write("task.toml", first))["name"]
+    name = bank.json("task", "add", task)["name"]
     for table in bank.json("query", name, "--by", "cohort")["tables"]:
-        print(table["group"], {cell["option"]: cell["count"] for cell in table["cells"]})
+        print(table["question"], table["group"], {cell["option"]: cell["count"] for cell in table["cells"]})
 
 
 def gss(bank: Bank, paths: list[Path]) -> None:
-    """The method was tuned on the last 40 people, and on every sixth item from the first."""
+    """The method was tuned on the other people and the other items."""
     rows = read_csv(paths[0])
     people = list(dict.fromkeys(row["id"] for row in rows))[:GSS_PEOPLE]
     items = [row["variable"] for row in read_csv(paths[1]) if row["kind"] == "item"][3::6]
@@ -111,9 +115,16 @@ def gss(bank: Bank, paths: list[Path]) -> None:
 
 
 def twin(bank: Bank, paths: list[Path]) -> None:
-    """Nothing was tuned on this file."""
+    """The method was tuned on the odd-numbered items, so the even ones are held out."""
+    bank.create()
+    bank.prepare(paths[0], "--as", "survey", "--survey-codebook", twin_codebook(bank, paths[0]))
+    items = ",".join(f"bfi{number}" for number in range(2, 45, 2))
+    print(bank.run("evaluate", "--kind", "persona", "--items", items))
+
+
+def twin_codebook(bank: Bank, path: Path) -> str:
     codebook = []
-    for column in list(read_csv(paths[0])[0])[1:]:
+    for column in list(read_csv(path)[0])[1:]:
         variable, _, trait = column.partition(": ")
         if trait:
             kind, question = (
@@ -126,16 +137,59 @@ def twin(bank: Bank, paths: list[Path]) -> None:
         codebook.append(
             {"variable": variable, "kind": kind, "question": question, "options": options, "ordered": "yes"}
         )
-    bank.create()
-    bank.prepare(paths[0], "--as", "survey", "--survey-codebook", bank.write_csv("codebook.csv", codebook))
-    print(bank.run("evaluate", "--kind", "persona", "--items", "bfi*"))
+    return bank.write_csv("codebook.csv", codebook)
+
+
+def questions(bank: Bank, paths: list[Path]) -> None:
+    """The CPU time of `query` for twenty IPIP items, over that for one of them."""
+    folder, selves, panel, panel_codebook = paths
+    surveys = {
+        "persona": (read_csv(selves), bank.folder / twin_codebook(bank, selves)),
+        "demographic": ([row for row in read_csv(panel) if row["wave"] == "1"], panel_codebook),
+    }
+    for kind in ["persona", "demographic", "interview"]:
+        seconds = []
+        for people in (1, TIMED_PEOPLE):
+            own = Bank(bank.program, bank.folder / f"{kind}-{people}")
+            own.create()
+            if kind in surveys:
+                rows, codebook = surveys[kind]
+                survey = own.write_csv("survey.csv", rows[:people])
+                own.prepare(survey, "--as", "survey", "--survey-codebook", codebook)
+            else:
+                own.prepare(*sorted(folder.iterdir())[:people])
+            own.run("build", "--kind", kind)
+            seconds.append([query_seconds(own, count) for count in (1, 20)])
+        (one_alone, twenty_alone), (one, twenty) = seconds
+        # What a further agent adds is free of the cost of loading the models.
+        each = [(one - one_alone) / (TIMED_PEOPLE - 1), (twenty - twenty_alone) / (TIMED_PEOPLE - 1)]
+        print(
+            f"{kind}: {TIMED_PEOPLE} agents, {one:.1f} s and {twenty:.1f} s, ratio {twenty / one:.1f}; "
+            f"each further agent, {each[0]:.2f} s and {each[1]:.2f} s, ratio {each[1] / each[0]:.1f}",
+            flush=True,
+        )
+
+
+def query_seconds(bank: Bank, count: int) -> float:
+    """In a copy of the bank, so that no stored answer is reused."""
+    form = tomllib.loads((ROOT / "instruments/ipip-big-five.toml").read_text())
+    task = f'name = "timed"\nlikert = {json.dumps(form["likert"])}\n'
+    for item in form["questions"][:count]:
+        task += f'[[questions]]\nid = "{item["id"]}"\ntext = {json.dumps(item["text"])}\n'
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Bank(bank.program, shutil.copytree(bank.folder, Path(scratch) / "copy"))
+        copy.run("task", "add", copy.write("task.toml", task))
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        copy.run("query", "timed")
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("measure", choices=["field", "gss", "twin"])
+    parser.add_argument("measure", choices=["field", "gss", "twin", "questions"])
     parser.add_argument("paths", nargs="+", type=lambda path: Path(path).resolve())
     parser.add_argument("--unredacted", action="store_true", help="use a profile that removes nothing")
     parser.add_argument("--program", type=Path, default=ROOT / "target/release/agentbank")
@@ -147,7 +201,7 @@ def main() -> None:
         if options.measure == "field":
             field(bank, options.paths, options.unredacted)
         else:
-            {"gss": gss, "twin": twin}[options.measure](bank, options.paths)
+            {"gss": gss, "twin": twin, "questions": questions}[options.measure](bank, options.paths)
 
 
 if __name__ == "__main__":

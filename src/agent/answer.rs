@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use agentbank_inference::LanguageModel;
+use agentbank_inference::{Choice, LanguageModel};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::experts::Expert;
-use super::likelihood::{GRID, Likelihood};
+use super::likelihood::{self, GRID, Likelihood};
 use super::memory::Room;
 use super::{Agent, Generator, Perception, Stop, reasoning};
-use crate::Result;
 use crate::domain::{Digest, Form, ModelSettings, Question, Recall};
+use crate::{Error, Result};
 
 /// Changes whenever the same agent would answer otherwise, so that stored answers are not reused.
-pub(crate) const ANSWERING_METHOD: &str = "answering-2";
+pub(crate) const ANSWERING_METHOD: &str = "answering-3";
 
 /// A record of at most this many words is read whole: its one prefix then serves every question.
 const SHORT_RECORD: usize = 300;
@@ -50,6 +50,15 @@ pub(crate) struct Asked {
     pub(super) focus: Vec<f32>,
     expert: Expert,
     likelihood: Option<Likelihood>,
+}
+
+/// A question, and the earlier steps that the participant remembers.
+pub(crate) type Posed<'a> = (&'a Asked, Vec<(&'a Asked, &'a Answer)>);
+
+enum Attempt<'a> {
+    /// With a generating model's whole reply.
+    Answered(Answer, Option<Value>),
+    ToScore(&'a Likelihood, Choice),
 }
 
 impl Room {
@@ -92,14 +101,13 @@ impl Asked {
         Ok(asked)
     }
 
-    /// `generator` must be this participant's own. `earlier` holds the steps they remember.
-    pub(crate) fn answer(
+    fn attempt(
         &self,
         agent: &Agent,
         earlier: &[(&Self, &Answer)],
         settings: &ModelSettings,
         generator: &mut dyn Generator,
-    ) -> Result<(Answer, Working), Stop> {
+    ) -> Result<(Attempt<'_>, Recall), Stop> {
         let notes = agent.notes.get(&self.expert);
         let mut preamble = notes.map_or(String::new(), |notes| {
             let title = self.expert.title();
@@ -109,27 +117,24 @@ impl Asked {
             let said = asked.wording(answer);
             preamble += &format!("Earlier question: {}\nAnswer given: {said}\n\n", asked.text);
         }
-        let ((answer, reasoning), recall) = match (&self.likelihood, generator.embedded()) {
+        match (&self.likelihood, generator.embedded()) {
             (Some(likelihood), Some((model, context))) => {
                 agent.recalling(&self.focus, settings, Room::SCORING, |record| {
-                    let answer =
-                        likelihood.answer(self, agent, record, &preamble, model, context)?;
-                    Ok((answer, None))
-                })?
+                    let known = format!("{record}\n{preamble}");
+                    Ok(if self.form == Form::Text {
+                        Attempt::Answered(likelihood::write(self, &known, model, context)?, None)
+                    } else {
+                        Attempt::ToScore(likelihood, likelihood::choice(self, &known, model)?)
+                    })
+                })
             }
             _ => agent.recalling(&self.focus, settings, Room::GENERATING, |record| {
                 let prompt = reasoning::prompt(self, record, &preamble, settings.reasoning);
                 let reply = generator.generate(&prompt)?;
                 let answer = reasoning::answer(self, &reply).ok_or(Stop::Unusable)?;
-                Ok((answer, Some(reply)))
-            })?,
-        };
-        let working = Working {
-            recall,
-            expert: notes.map(|_| self.expert),
-            reasoning,
-        };
-        Ok((answer, working))
+                Ok(Attempt::Answered(answer, Some(reply)))
+            }),
+        }
     }
 
     pub(crate) fn wording(&self, answer: &Answer) -> String {
@@ -142,6 +147,47 @@ impl Asked {
 }
 
 impl Agent {
+    /// Each answer is the one that its question would get alone. The embedded model scores them
+    /// together only so that it reads once what their prompts share.
+    ///
+    /// `generator` must be this participant's own.
+    pub(crate) fn answer(
+        &self,
+        questions: &[Posed],
+        settings: &ModelSettings,
+        generator: &mut dyn Generator,
+    ) -> Result<Vec<Result<(Answer, Working), Stop>>> {
+        let attempts: Vec<_> = (questions.iter())
+            .map(|(asked, earlier)| asked.attempt(self, earlier, settings, generator))
+            .collect();
+        let choices = attempts.iter().filter_map(|attempt| match attempt {
+            Ok((Attempt::ToScore(_, choice), _)) => Some(choice),
+            _ => None,
+        });
+        let mut scored = match generator.embedded() {
+            Some((model, context)) => model.score_all(context, &choices.collect::<Vec<_>>())?,
+            None => Vec::new(),
+        }
+        .into_iter();
+        let answers = questions.iter().zip(attempts).map(|((asked, _), attempt)| {
+            let (attempt, recall) = attempt?;
+            let (answer, reasoning) = match attempt {
+                Attempt::Answered(answer, reasoning) => (answer, reasoning),
+                Attempt::ToScore(likelihood, _) => {
+                    let scores = (scored.next()).ok_or_else(|| Error::failed("a score is lost"))?;
+                    (likelihood.answer(asked, &scores, &self.memories)?, None)
+                }
+            };
+            let working = Working {
+                recall,
+                expert: Some(asked.expert).filter(|expert| self.notes.contains_key(expert)),
+                reasoning,
+            };
+            Ok((answer, working))
+        });
+        Ok(answers.collect())
+    }
+
     /// Tries `attempt` on the full record if the settings ask for it, and then on ever fewer
     /// retrieved memories for as long as it finds them too long. No text is ever cut short.
     pub(super) fn recalling<T>(

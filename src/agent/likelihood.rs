@@ -1,32 +1,32 @@
 //! How the embedded model answers when it does not reason: by weighing the options' own words.
 //!
 //! Small models choose option letters at chance. So each option's text is scored as the reply,
-//! less its score with no memories, which takes out the model's own liking for a wording. Two
-//! signs that a small model misses are added, from the embeddings.
+//! less its score for someone who has said nothing of note, which takes out the model's own
+//! liking for a wording. The embeddings add the [`Signs`] that a small model misses.
 
-use agentbank_inference::{Context, LanguageModel};
+use agentbank_inference::{Choice, Context, LanguageModel, Score};
 
 use super::answer::{Answer, Asked};
-use super::memory::{Memory, dot};
-use super::{Agent, Perception, Stop};
-use crate::domain::text::fold;
-use crate::domain::{AgentKind, Form};
+use super::memory::MemoryStream;
+use super::signs::Signs;
+use super::{Perception, Stop};
+use crate::domain::Form;
 use crate::{Error, Result};
 
 /// A number is chosen among this many, spread over its range.
 pub(super) const GRID: usize = 11;
 const LONGEST_TEXT: usize = 80;
-/// Turns an option's mean cosine with all that the participant said into a log-likelihood.
-const AFFINITY: f32 = 15.0;
-/// The same for the cosine with each alike question to which they gave this very answer.
-const ECHO: f32 = 4.0;
-const ALIKE: f32 = 0.5;
-const MOST_ALIKE: usize = 4;
+/// Any speech at all favours some options, so a blank record would be a biased baseline.
+const NOTHING_OF_NOTE: &str = "I would rather not say much about myself. It depends, I suppose.\n";
+/// What is left of the baseline keeps an unlikely option from winning by a slight gain.
+const CORRECTION: f32 = 0.9;
+/// On a scale, the model tells which way a person leans far better than it tells near options apart.
+const TREND: f32 = 2.0;
+const OFF_TREND: f32 = 0.3;
 
 pub(super) struct Likelihood {
-    baseline: Vec<f32>,
-    /// The question followed by each option, embedded.
-    meanings: Vec<Vec<f32>>,
+    baseline: Vec<Score>,
+    signs: Signs,
     ordered: bool,
 }
 
@@ -37,49 +37,38 @@ impl Likelihood {
         model: &LanguageModel,
         perception: &Perception,
     ) -> Result<Self> {
-        let meanings =
-            (asked.options.iter()).map(|it| perception.embed(&format!("{} {it}", asked.text)));
         let baseline = match asked.form {
             Form::Text => Vec::new(),
-            _ => scores(
-                asked,
-                &prompt(asked, "", model)?,
-                model,
-                &mut Context::default(),
-            )?,
+            _ => {
+                let choice = choice(asked, NOTHING_OF_NOTE, model)?;
+                (model.score_all(&mut Context::default(), &[&choice])?).concat()
+            }
         };
         Ok(Self {
             baseline,
-            meanings: meanings.collect::<Result<_>>()?,
+            signs: Signs::new(asked, perception)?,
             ordered,
         })
     }
 
+    /// `scores` are those of [`choice`].
     pub(super) fn answer(
         &self,
         asked: &Asked,
-        agent: &Agent,
-        record: &str,
-        preamble: &str,
-        model: &LanguageModel,
-        context: &mut Context,
-    ) -> Result<Answer, Stop> {
-        let lead = match agent.kind {
-            AgentKind::Interview | AgentKind::Combined => "In an interview, you said",
-            AgentKind::Survey | AgentKind::Demographic => "In a survey, you answered",
-            AgentKind::Persona => "You wrote about yourself",
-        };
-        let known = format!(" {lead}:\n{record}\n\n{preamble}");
-        let prompt = prompt(asked, known.trim_end(), model)?;
-        if asked.form == Form::Text {
-            let text = model.generate(context, prompt.trim_end(), LONGEST_TEXT)?;
-            return Ok(Answer::Text(text.trim().to_owned()));
+        scores: &[Score],
+        stream: &MemoryStream,
+    ) -> Result<Answer> {
+        let spoken = self.signs.affinity(asked, stream);
+        let gains = (scores.iter().zip(&self.baseline).zip(spoken)).map(|((own, base), sign)| {
+            own.log_likelihood - CORRECTION * base.log_likelihood + sign
+        });
+        let mut gains: Vec<f32> = gains.collect();
+        if self.ordered && asked.form == Form::Choice {
+            gains = along_trend(&gains);
         }
-        let scores = scores(asked, &prompt, model, context)?;
-        let signs = self.signs(asked, &agent.memories.memories);
-        let gains =
-            (0..scores.len()).map(|place| scores[place] - self.baseline[place] + signs[place]);
-        let gains: Vec<f32> = gains.collect();
+        for (gain, echo) in gains.iter_mut().zip(self.signs.echo(asked, stream)) {
+            *gain += echo;
+        }
         let place = if self.ordered {
             median(&gains)?
         } else {
@@ -90,42 +79,51 @@ impl Likelihood {
             _ => Answer::Choice(place),
         })
     }
-
-    /// For each option, its affinity with the participant's words and the echo of their answers.
-    fn signs(&self, asked: &Asked, memories: &[Memory]) -> Vec<f32> {
-        let spoken: Vec<&[f32]> = (memories.iter().filter(|it| it.choice.is_none()))
-            .map(Memory::vector)
-            .collect();
-        let mut alike: Vec<(f32, String)> = (memories.iter())
-            .filter_map(|it| Some((dot(it.vector(), &asked.focus), fold(it.choice.as_ref()?))))
-            .filter(|(nearness, _)| *nearness > ALIKE)
-            .collect();
-        alike.sort_by(|a, b| b.0.total_cmp(&a.0));
-        alike.truncate(MOST_ALIKE);
-        let sign = |(option, meaning): (&String, &Vec<f32>)| {
-            let affinity: f32 = spoken.iter().map(|words| dot(words, meaning)).sum();
-            let same = alike.iter().filter(|(_, choice)| *choice == fold(option));
-            let echo: f32 = same.map(|(nearness, _)| nearness).sum();
-            AFFINITY * affinity / spoken.len().max(1) as f32 + ECHO * echo
-        };
-        asked.options.iter().zip(&self.meanings).map(sign).collect()
-    }
 }
 
-fn prompt(asked: &Asked, known: &str, model: &LanguageModel) -> Result<String> {
-    let persona = format!("You are a person answering a survey about yourself.{known}");
-    Ok(model.chat(&persona, &asked.text, "My answer: ")?)
-}
-
-fn scores(
+/// A bare transcript serves as well as a chat, in fewer tokens for each question.
+pub(super) fn choice(
     asked: &Asked,
-    prompt: &str,
+    known: &str,
+    model: &LanguageModel,
+) -> Result<Choice, agentbank_inference::Error> {
+    let labelled = ["Interviewer: ", "Participant: "].map(|label| known.starts_with(label));
+    let label = if labelled.contains(&true) {
+        ""
+    } else {
+        "Participant: "
+    };
+    let prompt = format!(
+        "Interview transcript\n\n{label}{known}Interviewer: {}\nParticipant: ",
+        asked.text
+    );
+    let options: Vec<&str> = asked.options.iter().map(String::as_str).collect();
+    model.choice(&model.plain(&prompt), &options)
+}
+
+/// The answer to an open question. Only in a chat does the model know when to stop.
+pub(super) fn write(
+    asked: &Asked,
+    known: &str,
     model: &LanguageModel,
     context: &mut Context,
-) -> Result<Vec<f32>, agentbank_inference::Error> {
-    let options: Vec<&str> = asked.options.iter().map(String::as_str).collect();
-    let scores = model.score(context, prompt, &options)?;
-    Ok(scores.iter().map(|score| score.log_likelihood).collect())
+) -> Result<Answer, Stop> {
+    let persona = format!(
+        "You are a person answering a survey about yourself. Earlier, you said:\n{}",
+        known.trim_end()
+    );
+    let prompt = model.chat(&persona, &asked.text, "My answer:")?;
+    let text = model.generate(context, &prompt, LONGEST_TEXT)?;
+    Ok(Answer::Text(text.trim().to_owned()))
+}
+
+/// Stresses the least-squares line through the gains, and damps what departs from it.
+fn along_trend(gains: &[f32]) -> Vec<f32> {
+    let middle = (gains.len() as f32 - 1.0) / 2.0;
+    let points = || (gains.iter().enumerate()).map(|(place, gain)| (place as f32 - middle, *gain));
+    let slope =
+        points().map(|(x, gain)| x * gain).sum::<f32>() / points().map(|(x, _)| x * x).sum::<f32>();
+    (points().map(|(x, gain)| TREND * slope * x + OFF_TREND * (gain - slope * x))).collect()
 }
 
 pub(super) fn best(scores: impl IntoIterator<Item = f32>) -> Result<usize> {
@@ -158,5 +156,12 @@ mod tests {
         let scores = [0.4_f32, 0.25, 0.35].map(f32::ln);
         assert_eq!((best(scores).unwrap(), median(&scores).unwrap()), (0, 1));
         assert!(median(&[f32::NAN]).is_err());
+    }
+
+    #[test]
+    fn a_lean_outweighs_a_liking_for_one_wording_but_not_a_plain_statement() {
+        let place = |gains: [f32; 5]| median(&along_trend(&gains)).unwrap();
+        assert_eq!(place([-0.6, -0.3, 2.0, 0.3, 0.6]), 3);
+        assert_eq!(place([-0.6, -0.3, 8.0, 0.3, 0.6]), 2);
     }
 }

@@ -1,5 +1,6 @@
 //! What an agent is made from: one record to read in full, and the same cut into observations.
 
+use super::likelihood::GRID;
 use crate::domain::{AgentKind, Item};
 
 const PASSAGE_WORDS: usize = 60;
@@ -13,14 +14,23 @@ pub(crate) struct Material {
 #[derive(Default)]
 pub(crate) struct Observation {
     pub content: String,
-    /// The question and the answer, where this is the answer to a closed question.
-    pub closed: Option<(String, String)>,
+    pub closed: Option<Closed>,
     /// From 0 to 1, where the source gives it.
     pub importance: Option<f32>,
     /// All that was said in one interview or wave shares one time.
     pub time: i64,
     /// For a reflection, the places of the observations that it rests on.
     pub evidence: Option<Vec<usize>>,
+}
+
+/// The answer to a closed question.
+pub(crate) struct Closed {
+    pub(super) question: String,
+    pub(super) answer: String,
+    /// They are only embedded, and reach no prompt.
+    pub(super) options: Vec<String>,
+    /// The place of the answer among them, or of the nearest number.
+    pub(super) chosen: Option<usize>,
 }
 
 impl Material {
@@ -55,9 +65,23 @@ impl Material {
         } else {
             format!("{} {}", item.title, item.text)
         };
+        let (options, chosen) = match (item.range, item.value(answer)) {
+            (Some(range), Some(number)) => {
+                let grid = range.grid(GRID);
+                let distance = |place: &usize| (grid[*place] - number).abs();
+                let nearest = (0..grid.len()).min_by(|a, b| distance(a).total_cmp(&distance(b)));
+                (grid.iter().map(f64::to_string).collect(), nearest)
+            }
+            (_, place) => (item.options.clone(), place.map(|place| place as usize)),
+        };
         self.observations.push(Observation {
             content: format!("{}: {answer}", item.title),
-            closed: Some((question, answer.to_owned())),
+            closed: Some(Closed {
+                question,
+                answer: answer.to_owned(),
+                options,
+                chosen,
+            }),
             time,
             ..Observation::default()
         });

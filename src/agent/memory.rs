@@ -9,11 +9,13 @@ use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Serialize};
 
 use super::Observation;
+use super::material::Closed;
 use crate::Result;
+use crate::domain::text::fold;
 use crate::domain::{Digest, Weights};
 
 /// Changes whenever the same material would give another agent, so that agents are rebuilt.
-pub(crate) const MEMORY_METHOD: &str = "memory-stream-1";
+pub(crate) const MEMORY_METHOD: &str = "memory-stream-2";
 
 const DECAY: f64 = 0.99;
 /// Where no model rates a memory, its importance is its nearness to one of these.
@@ -46,6 +48,9 @@ pub(super) struct Memory {
     /// For a reflection, the places of the memories that it rests on.
     pub evidence: Option<Vec<usize>>,
     embedding: Embedding,
+    /// What sets `choice` apart from its question's other options.
+    #[serde(default)]
+    leaning: Option<Embedding>,
 }
 
 /// A unit vector. It is stored in base64, a third of the size of a JSON list.
@@ -114,6 +119,24 @@ impl Perception {
         known().insert(text.to_owned(), vector.clone());
         Ok(vector)
     }
+
+    /// For each option, the unit vector from the options' mean to it.
+    pub(super) fn leanings(&self, options: &[String]) -> Result<Vec<Vec<f32>>> {
+        let vectors = options.iter().map(|it| self.embed_public(&fold(it)));
+        let vectors: Vec<_> = vectors.collect::<Result<_>>()?;
+        let mut mean = vec![0.0; vectors.first().map_or(0, Vec::len)];
+        for vector in &vectors {
+            for (mean, x) in mean.iter_mut().zip(vector) {
+                *mean += x / vectors.len() as f32;
+            }
+        }
+        let leaning = |vector: &Vec<f32>| {
+            let apart: Vec<f32> = vector.iter().zip(&mean).map(|(x, mean)| x - mean).collect();
+            let length = dot(&apart, &apart).sqrt().max(f32::EPSILON);
+            apart.iter().map(|x| x / length).collect()
+        };
+        Ok(vectors.iter().map(leaning).collect())
+    }
 }
 
 impl MemoryStream {
@@ -133,7 +156,7 @@ impl MemoryStream {
         for seen in new {
             let (vector, estimate) = match &seen.closed {
                 // A closed answer is found by its question.
-                Some((question, _)) => (perception.embed_public(question)?, ORDINARY),
+                Some(closed) => (perception.embed_public(&closed.question)?, ORDINARY),
                 None => {
                     let vector = spoken.next().unwrap_or_default();
                     let nearness = weighty.iter().map(|topic| dot(topic, &vector));
@@ -141,9 +164,18 @@ impl MemoryStream {
                     (vector, estimate)
                 }
             };
+            let leaning = match &seen.closed {
+                Some(Closed {
+                    options,
+                    chosen: Some(place),
+                    ..
+                }) => perception.leanings(options)?.into_iter().nth(*place),
+                _ => None,
+            };
             self.memories.push(Memory {
+                leaning: leaning.map(Embedding),
                 content: seen.content,
-                choice: seen.closed.map(|(_, answer)| answer),
+                choice: seen.closed.map(|closed| closed.answer),
                 importance: seen.importance.unwrap_or(estimate),
                 rated: seen.importance.is_some(),
                 time: seen.time,
@@ -209,6 +241,10 @@ impl Memory {
         &self.embedding.0
     }
 
+    pub(super) fn leaning(&self) -> Option<&[f32]> {
+        self.leaning.as_ref().map(|it| &it.0[..])
+    }
+
     pub(super) fn words(&self) -> usize {
         // Some scripts put no space between words.
         (self.content.split_whitespace().count()).max(self.content.len() / 10)
@@ -257,6 +293,7 @@ mod tests {
         let memory = |&(time, relevance, importance): &(i64, f32, f32)| Memory {
             content: "two words".into(),
             choice: None,
+            leaning: None,
             importance,
             rated: true,
             time,

@@ -11,13 +11,14 @@ mod memory;
 mod prompt;
 mod reasoning;
 mod reflection;
+mod signs;
 mod speakers;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use answer::{ANSWERING_METHOD, Answer, Answers, Asked, Working};
+pub(crate) use answer::{ANSWERING_METHOD, Answer, Answers, Asked, Posed, Working};
 pub(crate) use embedded::Embedded;
 pub(crate) use evaluation::{Case, Design, Predictor, Trial};
 pub(crate) use material::{Material, Observation};

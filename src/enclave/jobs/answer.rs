@@ -1,11 +1,11 @@
 //! Puts questions to agents, and seals their answers for reuse.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::agent::{ANSWERING_METHOD, Agent, Answers, Asked, Generator, Stop, Working};
+use crate::agent::{ANSWERING_METHOD, Agent, Answers, Asked, Generator, Posed, Stop, Working};
 use crate::domain::{Digest, Id, ModelSettings, Script, Step};
 use crate::enclave::Setup;
 use crate::enclave::consult::{Consultation, Seat};
@@ -107,26 +107,38 @@ impl AnswerSheet {
         settings: &ModelSettings,
         generator: &mut dyn Generator,
     ) -> Result<(), Stop> {
-        let mut outcome = Ok(());
-        for (step, asked) in steps {
-            let earlier = step.remembers.iter().map(|&place| {
-                let (step, asked) = &steps[place];
-                Some((&**asked, self.answers.get(&step.key)?))
-            });
-            if !self.answers.contains_key(&step.key)
-                && let Some(earlier) = earlier.collect::<Option<Vec<_>>>()
-            {
-                match asked.answer(agent, &earlier, settings, generator) {
+        let (mut outcome, mut tried) = (Ok(()), BTreeSet::new());
+        // Each round takes every step whose earlier steps have their answers.
+        loop {
+            let (mut keys, mut ready) = (Vec::new(), Vec::<Posed>::new());
+            for (step, asked) in steps {
+                let earlier = step.remembers.iter().map(|&place| {
+                    let (step, asked) = &steps[place];
+                    Some((&**asked, self.answers.get(&step.key)?))
+                });
+                if !self.answers.contains_key(&step.key)
+                    && let Some(earlier) = earlier.collect::<Option<Vec<_>>>()
+                    && tried.insert(step.key)
+                {
+                    keys.push(step.key);
+                    ready.push((asked, earlier));
+                }
+            }
+            if ready.is_empty() {
+                return outcome;
+            }
+            let answers = agent.answer(&ready, settings, generator)?;
+            for (key, answer) in keys.into_iter().zip(answers) {
+                match answer {
                     Ok((answer, working)) => {
-                        self.answers.insert(step.key, answer);
-                        self.workings.insert(step.key, working);
+                        self.answers.insert(key, answer);
+                        self.workings.insert(key, working);
                     }
                     Err(Stop::Waiting) => outcome = Err(Stop::Waiting),
                     Err(_) => {}
                 }
             }
         }
-        outcome
     }
 }
 
