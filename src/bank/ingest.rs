@@ -220,6 +220,9 @@ impl Session<'_> {
                     questionnaire.extend(questions, options.replace)?;
                     transaction.set_questionnaire(&questionnaire)?;
                 }
+                if report.stored_files > 0 {
+                    super::status::note_source(transaction, options.kind)?;
+                }
                 report.new_participants += keys.len();
                 self.holdings.keyring.add_pending(transaction, &keys)?;
                 Ok(details)

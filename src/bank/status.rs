@@ -1,14 +1,17 @@
 //! Where each stage stands, and what to run next.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::Session;
+use super::{Session, SourceKind};
 use crate::Result;
-use crate::domain::{Account, Action, Details, Name, Outcome, Rho, today};
-use crate::store::Stage;
+use crate::domain::{Account, Action, AgentKind, Details, Name, Outcome, Rho, today};
+use crate::store::{Stage, Transaction};
 use crate::vault::ItemKind;
+
+/// The setting that lists the kinds of source ingested. The documents themselves are sealed.
+const SOURCES: &str = "sources";
 
 #[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
@@ -66,7 +69,7 @@ impl Session<'_> {
         Ok(Status {
             waiting_requests: self.waiting_requests()?,
             account: self.account().clone(),
-            next: self.next_step(participants.as_ref(), &tasks),
+            next: self.next_step(participants.as_ref(), &tasks)?,
             participants,
             tasks,
             budget: Budget {
@@ -75,6 +78,27 @@ impl Session<'_> {
                 left: charter.ceiling.less(spent),
             },
             unsandboxed: charter.unsandboxed,
+        })
+    }
+
+    /// The command that builds the kind of agent built last, or else the kind that the bank's
+    /// sources suit.
+    pub fn build_command(&self) -> Result<String> {
+        let store = &self.holdings.store;
+        let sources: BTreeSet<SourceKind> = store.setting(SOURCES)?.unwrap_or_default();
+        let has = |source| sources.contains(&source);
+        let kind = match store.populations()?.first() {
+            Some(last) => last.kind,
+            None if has(SourceKind::Transcript) || has(SourceKind::Genagents) => {
+                AgentKind::Interview
+            }
+            None if has(SourceKind::Survey) => AgentKind::Survey,
+            None if has(SourceKind::Persona) => AgentKind::Persona,
+            None => AgentKind::Interview,
+        };
+        Ok(match kind {
+            AgentKind::Interview => "agentbank build".into(),
+            _ => format!("agentbank build --kind {kind}"),
         })
     }
 
@@ -107,20 +131,28 @@ impl Session<'_> {
         Ok(stages)
     }
 
-    fn next_step(&self, stages: Option<&Stages>, tasks: &[Name]) -> String {
+    fn next_step(&self, stages: Option<&Stages>, tasks: &[Name]) -> Result<String> {
         let step = match stages.filter(|_| self.gate.would_permit(Action::Ingest)) {
             Some(Stages { sealed: 1.., .. }) => "deidentify",
             Some(Stages { drafts: 1.., .. }) => "review",
-            Some(Stages { approved: 1.., .. }) => "build",
+            Some(Stages { approved: 1.., .. }) => return self.build_command(),
             Some(Stages { agents: 0, .. }) => "ingest FOLDER --roster FILE --consent aggregate",
             Some(_) if tasks.is_empty() => "task add FILE",
             _ if !self.gate.would_permit(Action::Query) => "audit verify",
             _ => {
-                return tasks.first().map_or("agentbank task list".into(), |task| {
+                return Ok(tasks.first().map_or("agentbank task list".into(), |task| {
                     format!("agentbank query {task}")
-                });
+                }));
             }
         };
-        format!("agentbank {step}")
+        Ok(format!("agentbank {step}"))
     }
+}
+
+pub(super) fn note_source(transaction: &Transaction, kind: SourceKind) -> Result<()> {
+    let mut sources: BTreeSet<SourceKind> = transaction.setting(SOURCES)?.unwrap_or_default();
+    if sources.insert(kind) {
+        transaction.set(SOURCES, &sources)?;
+    }
+    Ok(())
 }

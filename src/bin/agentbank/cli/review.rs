@@ -102,11 +102,15 @@ impl Approve {
         out.result(&json!({"approved": approved}), || {
             format!("Approved {}.", counted(approved, "draft"))
         })?;
-        say(if approved > 0 {
-            "Next: agentbank build"
+        if approved > 0 {
+            let next = match session {
+                AnySession::Local(session) => session.build_command()?,
+                AnySession::Remote(_) => "agentbank status".into(),
+            };
+            say(&format!("Next: {next}"));
         } else {
-            "No such draft was waiting. See `agentbank status`."
-        });
+            say("No such draft was waiting. See `agentbank status`.");
+        }
         Ok(())
     }
 }
