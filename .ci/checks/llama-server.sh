@@ -12,8 +12,7 @@ if [ ! -f "$tools/model.gguf" ]; then
     "$tools/python/bin/pip" install --quiet gguf huggingface_hub numpy safetensors
     folder=$("$tools/python/bin/python" -c "from huggingface_hub import snapshot_download as get
 print(get('HuggingFaceTB/SmolLM2-135M-Instruct', allow_patterns=['config.json', 'tokenizer*.json', 'model.safetensors']))")
-    "$tools/python/bin/python" tests/outside/to_gguf.py "$folder" "$tools/model.partial"
-    mv "$tools/model.partial" "$tools/model.gguf"
+    "$tools/python/bin/python" tests/outside/to_gguf.py "$folder" "$tools/model.gguf"
 fi
 
 scratch=$(mktemp -d)

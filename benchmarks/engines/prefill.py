@@ -1,4 +1,4 @@
-"""The embedded model against llama.cpp Q8_0, and the cost of many questions on one context.
+"""The embedded model against llama.cpp Q8_0.
 
 Run it through prefill.sh, which builds both sides.
 """
@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -14,21 +15,11 @@ from pathlib import Path
 
 import llama_cpp
 import numpy as np
-from to_gguf import convert
 
 ROUNDS = 5
+TO_GGUF = Path(__file__).resolve().parents[2] / "tests/outside/to_gguf.py"
 WORDS = (Path(__file__).parent / "invented-interview.txt").read_text().split()
-OPTIONS = [" Strongly agree", " Agree", " Disagree", " Strongly disagree"]
-OPINIONS = [
-    f"{subject} {claim}."
-    for subject in ["Work", "Family", "Money", "Religion", "Politics"]
-    for claim in [
-        "matters more to me now than it did ten years ago",
-        "is something that I often talk about with my friends",
-        "causes most of the worry in my daily life",
-        "should be kept apart from the rest of a person's life",
-    ]
-]
+OPINION = "Work matters more to me now than it did ten years ago."
 
 Result = dict[str, float]
 
@@ -87,7 +78,7 @@ def best(runs: Sequence[Callable[[], Result]]) -> list[Result]:
 
 
 def compare_prefill(ours: Ours, peers: list[llama_cpp.Llama], words: int) -> None:
-    text = prompt(words, OPINIONS[0])
+    text = prompt(words, OPINION)
     own, *others = best(
         [partial(ours.score, [text], [" I"])]
         + [partial(peer_score, peer, text, " I") for peer in peers]
@@ -104,13 +95,6 @@ def compare_prefill(ours: Ours, peers: list[llama_cpp.Llama], words: int) -> Non
         )
 
 
-def compare_questions(ours: Ours, words: int) -> None:
-    prompts = [prompt(words, opinion) for opinion in OPINIONS]
-    one, many = best([partial(ours.score, asked, OPTIONS) for asked in (prompts[:1], prompts)])
-    ratios = ", ".join(f"{many[c] / one[c]:.2f} by {c} time" for c in ("cpu", "wall"))
-    print(f"{len(prompts)} questions over one, of {one['tokens']} tokens: {ratios}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", help="the built `prefill` example")
@@ -121,7 +105,8 @@ def main() -> None:
 
     ours = Ours(arguments.program, arguments.threads)
     if not arguments.gguf.exists():
-        convert(ours.files, arguments.gguf)
+        folder = Path(ours.files["config.json"]).parent
+        subprocess.run([sys.executable, TO_GGUF, folder, arguments.gguf], check=True)
     # llama.cpp is credited with the faster of its two kinds of attention.
     peers = [
         llama_cpp.Llama(
@@ -138,7 +123,6 @@ def main() -> None:
     print(f"{arguments.threads} threads, best of {ROUNDS}")
     for words in arguments.words:
         compare_prefill(ours, peers, words)
-        compare_questions(ours, words)
 
 
 if __name__ == "__main__":

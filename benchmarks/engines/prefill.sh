@@ -11,7 +11,7 @@ export PATH=$peer/venv/bin:$PATH
 
 if [[ ! -e $peer/built ]]; then
     python3 -m venv "$peer/venv"
-    pip install --quiet cmake ninja scikit-build-core gguf safetensors ml_dtypes \
+    pip install --quiet cmake ninja scikit-build-core gguf safetensors \
         diskcache jinja2 typing-extensions
     pip download --quiet --no-deps --no-build-isolation --no-binary llama-cpp-python \
         --dest "$peer" "llama-cpp-python==$version"

@@ -1,4 +1,7 @@
-"""Converts a SmolLM2 folder to the file that llama-server reads: to_gguf.py FOLDER FILE"""
+"""Converts a SmolLM2 folder to the Q8_0 file that llama.cpp reads: to_gguf.py FOLDER FILE
+
+llama.cpp's own converter needs PyTorch.
+"""
 
 import json
 import sys
@@ -10,13 +13,15 @@ import safetensors
 
 
 def main() -> None:
-    folder = Path(sys.argv[1])
+    folder, target = map(Path, sys.argv[1:])
     config, tokenizer, chat = (
         json.loads((folder / f"{name}.json").read_text())
         for name in ["config", "tokenizer", "tokenizer_config"]
     )
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    writer = gguf.GGUFWriter(sys.argv[2], "llama")
+    partial = target.with_suffix(".partial")
+    writer = gguf.GGUFWriter(partial, "llama")
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
     writer.add_block_count(config["num_hidden_layers"])
@@ -38,6 +43,7 @@ def main() -> None:
     writer.add_token_merges(
         [it if isinstance(it, str) else " ".join(it) for it in tokenizer["model"]["merges"]]
     )
+    writer.add_add_bos_token(False)
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_chat_template(chat["chat_template"])
@@ -64,6 +70,7 @@ def main() -> None:
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
+    partial.rename(target)
 
 
 if __name__ == "__main__":
