@@ -194,6 +194,7 @@ impl PerParticipant for Drafting<'_> {
             profile: self.profile.clone(),
             model: self.model.clone(),
             engine: self.engine,
+            items: self.holdings.store.questionnaire()?.items,
             people,
         })?;
         for (draft, removed_mentions) in drafts.iter().flatten() {

@@ -91,6 +91,13 @@ impl Session<'_> {
             wave: exam.wave,
             retest_wave: exam.retest_wave,
             trials,
+        });
+        // Where everyone failed, the reason is of more use than that too few are left.
+        let evaluation = evaluation.map_err(|cause| match problems.first() {
+            Some(problem) => {
+                Error::failed(format!("{cause}. The first problem: {}", problem.cause))
+            }
+            None => cause,
         })?;
         let details = Details::about(&exam.model.name).with_receipt(enclave.receipt()?);
         self.gate.record(&permit, Outcome::Done, details)?;

@@ -7,6 +7,7 @@ use agentbank_redaction::{Draft, Transcript, Turn};
 use serde::{Deserialize, Serialize};
 
 use super::inside::Inside;
+use super::wording::Screened;
 use crate::domain::{Digest, Id, Name, RedactionProfile};
 use crate::import::Source;
 use crate::vault::{ParticipantKey, Sealed, Wrapped};
@@ -53,12 +54,15 @@ pub(super) struct DraftItem {
     pub decided: Draft,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct DocumentPart {
     pub turns: Range<usize>,
     pub single_participant: bool,
     #[serde(default)]
     pub source: Source,
+    /// For each of a survey's closed answers.
+    #[serde(default)]
+    pub screened: BTreeMap<Name, Screened>,
 }
 
 /// Redacted text that a steward approved. Nothing else can become an agent.
@@ -99,8 +103,8 @@ impl Approved {
     }
 
     /// Each document that is this participant's alone: none from a group.
-    pub(super) fn parts(&self) -> impl Iterator<Item = (&Source, &[Turn])> {
+    pub(super) fn parts(&self) -> impl Iterator<Item = (&DocumentPart, &[Turn])> {
         let own = self.documents.iter().filter(|part| part.single_participant);
-        own.filter_map(|part| Some((&part.source, self.redacted.turns.get(part.turns.clone())?)))
+        own.filter_map(|part| Some((part, self.redacted.turns.get(part.turns.clone())?)))
     }
 }

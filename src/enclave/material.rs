@@ -6,7 +6,10 @@ use agentbank_redaction::{SpeakerRole, Turn};
 use serde::{Deserialize, Serialize};
 
 use super::content::Approved;
+use super::wording::Screened;
+use crate::Result;
 use crate::agent::{Material, Observation};
+use crate::domain::sheet::column_name;
 use crate::domain::{AgentKind, Name, Questionnaire};
 use crate::import::{Node, Source};
 
@@ -26,13 +29,13 @@ impl Recipe {
         &self,
         approved: &Approved,
         attributes: &BTreeMap<Name, String>,
-    ) -> Material {
+    ) -> Result<Material> {
         use AgentKind::{Combined, Demographic, Interview, Persona, Survey};
         let mut material = Material::new(self.kind);
-        let mut closed = BTreeMap::new();
+        let mut closed = BTreeMap::<_, (i64, _, _, _)>::new();
         let mut interviews = 0..;
-        for (source, turns) in approved.parts() {
-            match (source, self.kind) {
+        for (part, turns) in approved.parts() {
+            match (&part.source, self.kind) {
                 (Source::Interview, Interview | Combined) | (Source::Persona, Persona) => {
                     material.add_talk(&talk(turns), interviews.next().unwrap_or_default());
                 }
@@ -41,7 +44,10 @@ impl Recipe {
                 }
                 (Source::Genagents { attributes, .. }, Demographic) => {
                     for turn in turns.get(attributes.clone()).unwrap_or_default() {
-                        material.add(fact(turn.text.clone()));
+                        let name = turn.text.split(':').next().unwrap_or_default();
+                        if !self.holds_out(name) {
+                            material.add(fact(turn.text.clone()));
+                        }
                     }
                 }
                 (
@@ -56,8 +62,9 @@ impl Recipe {
                         continue;
                     };
                     for (variable, answer) in answers {
-                        let latest = closed.entry(variable).or_insert((time, answer));
-                        *latest = (time, answer).max(*latest);
+                        if closed.get(variable).is_none_or(|(known, ..)| *known < time) {
+                            closed.insert(variable, (time, answer, part, turns));
+                        }
                     }
                     for (pair, written) in turns.chunks(2).zip(written) {
                         if matches!(
@@ -74,13 +81,15 @@ impl Recipe {
         closed.retain(|variable, _| !self.held_out.contains(*variable));
         let mut told = BTreeSet::new();
         for item in &self.questionnaire.items {
-            if let Some((time, answer)) = closed.get(&item.variable)
+            if let Some(&(time, answer, part, turns)) = closed.get(&item.variable)
                 && matches!(
                     (item.background, self.kind),
                     (_, Survey | Combined) | (true, Demographic)
                 )
             {
-                material.add_answer(item, answer, *time);
+                let screened = Screened::of(part.screened.get(&item.variable), item, answer)?;
+                let (worded, answer) = screened.approved(item, answer, turns)?;
+                material.add_answer(&worded, &answer, time);
                 told.insert(&item.variable);
             }
         }
@@ -92,7 +101,13 @@ impl Recipe {
                 )));
             }
         }
-        material
+        Ok(material)
+    }
+
+    /// `written` may have spaces for a name's underscores.
+    fn holds_out(&self, written: &str) -> bool {
+        let name = column_name(written);
+        self.held_out.iter().any(|held| held.as_str() == name)
     }
 
     /// Whether there is an agent of this kind to compare. A combined agent with no interview would
@@ -101,18 +116,21 @@ impl Recipe {
         &self,
         approved: &Approved,
         attributes: &BTreeMap<Name, String>,
-    ) -> bool {
+    ) -> Result<bool> {
         let parts = match self.kind {
             AgentKind::Combined => vec![AgentKind::Interview, AgentKind::Survey],
             kind => vec![kind],
         };
-        parts.into_iter().all(|kind| {
+        for kind in parts {
             let part = Self {
                 kind,
                 ..self.clone()
             };
-            part.material(approved, attributes).next_place() > 0
-        })
+            if part.material(approved, attributes)?.next_place() == 0 {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// Nothing, for a wave that the agent may not see.

@@ -11,6 +11,7 @@ mod material;
 mod models;
 mod protocol;
 mod sandbox;
+mod wording;
 
 pub use child::run_enclave_if_asked;
 pub(crate) use consult::{Consult, Consultation, Setup, Turnout};

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use agentbank_inference::{Embedder, LanguageModel, ModelFiles, Precision, TokenClassifier};
 use agentbank_redaction::{NameModel, Redactor};
 
+use super::wording::Screen;
 use crate::Result;
 use crate::agent::{Asked, Perception};
 use crate::domain::{Digest, NerEngine, Question, RedactionProfile};
@@ -15,6 +16,7 @@ use crate::domain::{Digest, NerEngine, Question, RedactionProfile};
 pub(super) struct Models {
     loaded: Vec<(ModelFiles, Arc<dyn Any + Send + Sync>)>,
     redactor: Option<(RedactionProfile, ModelFiles, NerEngine, Arc<Redactor>)>,
+    screen: Option<Arc<Screen>>,
     perception: Option<(ModelFiles, Arc<Perception>)>,
     asked: HashMap<Digest, Arc<Asked>>,
     digests: Mutex<Vec<(ModelFiles, Digest)>>,
@@ -45,6 +47,13 @@ impl Models {
         let redactor = Arc::new(Redactor::new(model, profile.parse()?)?);
         self.redactor = Some((profile.clone(), files.clone(), engine, redactor.clone()));
         Ok(redactor)
+    }
+
+    pub(super) fn screen(&mut self, redactor: Arc<Redactor>) -> Arc<Screen> {
+        self.screen
+            .take_if(|known| !Arc::ptr_eq(&known.redactor, &redactor));
+        let new = || Arc::new(Screen::new(redactor));
+        self.screen.get_or_insert_with(new).clone()
     }
 
     pub(super) fn ner_engine(&self) -> Option<NerEngine> {

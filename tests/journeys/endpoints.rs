@@ -92,6 +92,12 @@ fn an_endpoint_gets_only_approved_text_of_those_who_agreed_and_each_call_is_logg
     for step in ["deidentify", "approve --all", "task add task.toml"] {
         site.ok(step);
     }
+    site.write(
+        "late.txt",
+        "Participant: I keep bees, and nobody has approved this.",
+    );
+    site.ok(&format!("ingest late.txt {REMOTE}"));
+    site.ok("deidentify");
     let keyed = |line: &str| {
         Run::of(
             site.command(&format!("{line} --format json"))
@@ -151,6 +157,7 @@ fn an_endpoint_gets_only_approved_text_of_those_who_agreed_and_each_call_is_logg
             request.head.starts_with("post /v1/chat/completions ") && request.head.contains(KEY)
         );
         assert!(!text.contains("pupils"), "p2 did not agree");
+        assert!(!text.contains("bees"), "the late draft is not approved");
         assert!(!PLANTED.iter().any(|name| text.contains(name)), "{text}");
     }
     let log = site.log();

@@ -11,6 +11,7 @@ mod broker;
 mod custody;
 mod databases;
 mod demo;
+mod endpoint_surveys;
 mod endpoints;
 mod engines;
 mod format;

@@ -66,7 +66,7 @@ impl Consultation for Build {
     fn work(&self, (): &(), source: ToBuild, seat: Seat) -> Result<Self::Made, Stop> {
         let Seat { inside, key, .. } = seat;
         let (approved, attributes) = source.open(inside, key)?;
-        let material = self.recipe.material(&approved, &attributes);
+        let material = self.recipe.material(&approved, &attributes)?;
         let agent = Agent::build(
             material,
             seat.perception,

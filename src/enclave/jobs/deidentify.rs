@@ -1,15 +1,19 @@
 //! Makes each participant's draft from their documents.
 
+use std::collections::BTreeMap;
+
 use agentbank_inference::ModelFiles;
-use agentbank_redaction::{Decision, Redactor, Transcript};
+use agentbank_redaction::{Decision, Transcript};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::domain::{Digest, NerEngine, RedactionProfile};
+use crate::domain::{Digest, Item, NerEngine, RedactionProfile};
 use crate::enclave::content::{Document, DocumentPart, DraftItem};
 use crate::enclave::inside::{Inside, Place, each};
 use crate::enclave::protocol::Job;
+use crate::enclave::wording::Screen;
 use crate::enclave::{Identity, Keyed};
+use crate::import::Source;
 use crate::vault::{ItemKind, Sealed};
 
 #[derive(Serialize, Deserialize)]
@@ -17,6 +21,8 @@ pub(crate) struct Deidentify {
     pub profile: RedactionProfile,
     pub model: ModelFiles,
     pub engine: NerEngine,
+    /// The closed questions of the bank's surveys.
+    pub items: Vec<Item>,
     pub people: Vec<ToDeidentify>,
 }
 
@@ -48,15 +54,17 @@ impl Job for Deidentify {
                 inside.models.digest(&self.model)?
             ),
         };
+        let screen = inside.models.screen(redactor);
         Ok(each(self.people, |person| {
-            draft(&person, &redactor, &self.profile, &model, inside)
+            draft(&person, &screen, &self.items, &self.profile, &model, inside)
         }))
     }
 }
 
 fn draft(
     source: &ToDeidentify,
-    redactor: &Redactor,
+    screen: &Screen,
+    items: &[Item],
     profile: &RedactionProfile,
     model: &str,
     inside: &Inside,
@@ -67,13 +75,14 @@ fn draft(
         .documents
         .iter()
         .map(|item| inside.open::<Document>(&key, item));
-    let (original, documents) = join(documents.collect::<Result<_>>()?);
+    let (original, documents) = join(documents.collect::<Result<_>>()?, screen, items, &identity)?;
     let decisions: Option<Vec<Decision>> = source
         .decisions
         .as_ref()
         .map(|item| inside.open(&key, item))
         .transpose()?;
 
+    let redactor = &screen.redactor;
     let detected = redactor.detect(&original, &identity.own_names())?;
     let decided = detected.decide(
         &original,
@@ -88,9 +97,9 @@ fn draft(
         .sum();
 
     if let Some(held) = &source.draft
-        && inside
-            .open::<DraftItem>(&key, held)
-            .is_ok_and(|held| held.decided == decided && held.profile == *profile)
+        && inside.open::<DraftItem>(&key, held).is_ok_and(|held| {
+            (&held.decided, &held.documents, &held.profile) == (&decided, &documents, profile)
+        })
     {
         return Ok((held.clone(), removed));
     }
@@ -111,17 +120,33 @@ fn draft(
     Ok((inside.seal(&key, place, basis, &item)?, removed))
 }
 
-fn join(mut documents: Vec<Document>) -> (Transcript, Vec<DocumentPart>) {
+fn join(
+    mut documents: Vec<Document>,
+    screen: &Screen,
+    items: &[Item],
+    identity: &Identity,
+) -> Result<(Transcript, Vec<DocumentPart>)> {
+    let names: Vec<&String> = identity.name.iter().chain(&identity.aliases).collect();
     documents.sort_by(|a, b| a.file_name.cmp(&b.file_name));
     let (mut turns, mut parts) = (Vec::new(), Vec::new());
-    for document in documents {
+    for mut document in documents {
+        let mut screened = BTreeMap::new();
+        for item in items {
+            if let Source::Survey { answers, .. } = &document.source
+                && let Some(answer) = answers.get(&item.variable)
+            {
+                let checked = screen.check(item, answer, &names, &mut document.transcript.turns)?;
+                screened.insert(item.variable.clone(), checked);
+            }
+        }
         let start = turns.len();
         turns.extend(document.transcript.turns);
         parts.push(DocumentPart {
             turns: start..turns.len(),
             single_participant: document.single_participant,
             source: document.source,
+            screened,
         });
     }
-    (Transcript::new(turns), parts)
+    Ok((Transcript::new(turns), parts))
 }

@@ -14,6 +14,7 @@ use crate::enclave::consult::{Consultation, Seat};
 use crate::enclave::content::Approved;
 use crate::enclave::inside::{Inside, Place, each};
 use crate::enclave::protocol::Job;
+use crate::enclave::wording::Screened;
 use crate::enclave::{Keyed, Recipe, Setup};
 use crate::import::Source;
 use crate::vault::{ItemKind, Sealed};
@@ -80,7 +81,7 @@ impl Examine {
     ) -> Result<Option<Trial>, Stop> {
         let (generator, settings) = (seat.generator.ok_or_else(no_model)?, &self.setup().settings);
         let answers_in = |wanted: &Name| {
-            approved.parts().find_map(|(source, _)| match source {
+            approved.parts().find_map(|(part, _)| match &part.source {
                 Source::Survey { wave, answers, .. } if wave == wanted => Some(answers),
                 _ => None,
             })
@@ -97,11 +98,15 @@ impl Examine {
             .zip(&self.items)
             .filter(|(_, item)| value(first, item).is_some());
         let to_ask: Steps = answered.map(|(step, _)| step.clone()).collect();
-        if to_ask.is_empty() || !self.recipe.has_every_part(approved, &groups) {
+        if to_ask.is_empty() || !self.recipe.has_every_part(approved, &groups)? {
             return Ok(None);
         }
 
-        let material = self.recipe.material(approved, &groups);
+        if self.setup().model_files().is_none() {
+            self.check_wording(approved)?;
+        }
+
+        let material = self.recipe.material(approved, &groups)?;
         let agent = Agent::build(material, seat.perception, settings, Some(&mut *generator))?;
         let mut sheet = AnswerSheet::default();
         sheet.fill(&to_ask, &agent, settings, generator)?;
@@ -145,6 +150,25 @@ impl Examine {
             groups,
             too_long: retrieved && settings.recall == Recall::Full,
         }))
+    }
+
+    /// A held-out question goes to an endpoint as the codebook has it, with all of its options.
+    fn check_wording(&self, approved: &Approved) -> Result<()> {
+        for (part, _) in approved.parts() {
+            for item in &self.items {
+                if let Source::Survey { wave, answers, .. } = &part.source
+                    && let Some(answer) = answers.get(&item.variable).filter(|_| *wave == self.wave)
+                    && Screened::of(part.screened.get(&item.variable), item, answer)?.names_someone
+                {
+                    return Err(Error::invalid(format!(
+                        "the question {} or one of its options names someone, so it cannot be put to an endpoint; \
+                         choose other --items",
+                        item.variable
+                    )));
+                }
+            }
+        }
+        Ok(())
     }
 }
 

@@ -1,0 +1,122 @@
+//! What an endpoint sees of a survey. Every person and detail is invented.
+
+use crate::mock::{Mock, Request};
+use crate::site::Site;
+
+const INGEST: &str =
+    "ingest survey.csv --as survey --survey-codebook items.csv --consent aggregate,remote-model";
+
+fn approved(items: &str, survey: &str) -> (Site, Mock) {
+    let (site, mock) = (Site::with_exact_bank(), Mock::start());
+    site.write("items.csv", items);
+    site.write("survey.csv", survey);
+    let add = format!("model add big --endpoint {} --id large", mock.url);
+    for step in [INGEST, "deidentify", "approve --all", &add] {
+        site.ok(step);
+    }
+    mock.take();
+    (site, mock)
+}
+
+#[test]
+fn an_agent_sees_no_held_out_item_and_no_later_wave() {
+    let (site, mock) = approved(
+        "variable,kind,question,options
+tea,,Do you like tea?,Gladly|Loathe it
+pet,,Which pet do you keep?,Tortoise|Ferret
+cohort,background,What is your trade?,teacher|nurse
+shift,background,When do you work?,Days|Nights
+why,,Why?,",
+        "id,wave,tea,pet,cohort,shift,why
+s1,1,Gladly,Tortoise,nurse,Days,It is warm.
+s2,1,Gladly,Ferret,teacher,Days,
+s1,2,Loathe it,Ferret,nurse,Nights,It turned bitter.",
+    );
+    assert_eq!(site.json("status")["next"], "agentbank build --kind survey");
+    site.ok("evaluate --model big --items pet,cohort");
+    let requests = mock.take();
+    assert!(requests.iter().any(|it| it.user().contains("Which pet")));
+    let records: String = requests.iter().map(Request::system).collect();
+    for seen in ["A: Gladly", "A: Days", "It is warm."] {
+        assert!(records.contains(seen), "{seen}");
+    }
+    for unseen in [
+        "Which pet",
+        "Tortoise",
+        "Ferret",
+        "trade",
+        "nurse",
+        "teacher",
+        "Loathe",
+        "Nights",
+        "bitter",
+    ] {
+        assert!(!records.contains(unseen), "{unseen}");
+    }
+}
+
+#[test]
+fn a_name_in_a_header_or_an_option_does_not_reach_an_endpoint() {
+    let items = |tea: &str| {
+        format!(
+            "variable,kind,question,options
+tea,,{tea},Gladly|Never
+boss,background,,Yes|No
+friend,,Who is your closest friend?,1=Nobody|2=Other: my cousin Odile Brackwater
+flower,,Which flower do you like?,rose|larkspur"
+        )
+    };
+    let (site, mock) = approved(
+        &items("Do you like tea?"),
+        "id,name,tea,boss: Do you get on with Dr. Thaddeus Marchbanks?,friend,flower
+s1,Ottoline Larkspur,Gladly,Yes,2,larkspur
+s2,,Never,No,1,rose",
+    );
+    let review = site.ok("review s1");
+    assert!(review.contains("closest friend") && !review.contains("like tea"));
+    site.ok("task add task.toml");
+    for kind in ["survey", "demographic"] {
+        site.ok(&format!("build --model big --kind {kind}"));
+        site.ok(&format!("query work --kind {kind}"));
+    }
+    site.ok("evaluate --model big --items tea");
+    site.run("evaluate --model big --items friend")
+        .stops(1, &["friend", "names someone"]);
+
+    // The answers are the same, so the drafts stay approved.
+    site.write(
+        "items.csv",
+        items("Do you take tea with Mrs. Quillfeather?"),
+    );
+    site.ok(&format!("{INGEST} --replace"));
+    site.run("build --model big --kind survey")
+        .stops(1, &["tea", "deidentify --again"]);
+    for step in [
+        "deidentify --again",
+        "approve --all",
+        "build --model big --kind survey",
+    ] {
+        site.ok(step);
+    }
+
+    let sent: String = mock.take().iter().map(|it| it.body.to_string()).collect();
+    for kept in [
+        "A: Gladly",
+        "A: Nobody",
+        "my cousin [Person",
+        "take tea with",
+    ] {
+        assert!(sent.contains(kept), "{kept}");
+    }
+    let sent = sent.to_lowercase();
+    for name in [
+        "thaddeus",
+        "marchbanks",
+        "odile",
+        "brackwater",
+        "larkspur",
+        "quillfeather",
+    ] {
+        assert!(!sent.contains(name), "{name}");
+    }
+}
