@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::experts::Expert;
 use super::likelihood::{self, GRID, Likelihood};
 use super::memory::Room;
+use super::signs::continues_battery;
 use super::{Agent, Generator, Perception, Stop, reasoning};
 use crate::domain::{Digest, Form, ModelSettings, Question, Recall};
 use crate::{Error, Result};
@@ -118,6 +119,12 @@ impl Asked {
             preamble += &format!("Earlier question: {}\nAnswer given: {said}\n\n", asked.text);
         }
         match (&self.likelihood, generator.embedded()) {
+            (Some(likelihood), _)
+                if earlier.is_empty() && continues_battery(self, &agent.memories) =>
+            {
+                let answer = likelihood.carry_over(self, &agent.memories)?;
+                Ok((Attempt::Answered(answer, None), settings.recall))
+            }
             (Some(likelihood), Some((model, context))) => {
                 agent.recalling(&self.focus, settings, Room::SCORING, |record| {
                     let known = format!("{record}\n{preamble}");

@@ -69,10 +69,19 @@ impl Likelihood {
         for (gain, echo) in gains.iter_mut().zip(self.signs.echo(asked, stream)) {
             *gain += echo;
         }
+        self.pick(asked, &gains)
+    }
+
+    /// Within a battery the model only adds noise to the participant's other answers.
+    pub(super) fn carry_over(&self, asked: &Asked, stream: &MemoryStream) -> Result<Answer> {
+        self.pick(asked, &self.signs.echo(asked, stream))
+    }
+
+    fn pick(&self, asked: &Asked, gains: &[f32]) -> Result<Answer> {
         let place = if self.ordered {
-            median(&gains)?
+            median(gains)?
         } else {
-            best(gains)?
+            best(gains.iter().copied())?
         };
         Ok(match asked.form {
             Form::Number(range) => Answer::Number(range.grid(GRID)[place]),

@@ -5,11 +5,14 @@ use super::Perception;
 use super::answer::Asked;
 use super::memory::{MemoryStream, dot};
 use crate::Result;
+use crate::domain::text::fold;
 
 const AFFINITY: f32 = 15.0;
 const ECHO: f32 = 15.0;
 /// A memory whose cosine with the question is higher by 0.1 counts over twice as much.
 const SHARPNESS: f32 = 8.0;
+/// The cosine above which two questions are of one battery.
+const BATTERY: f32 = 0.7;
 
 pub(super) struct Signs {
     /// The question followed by each option, embedded.
@@ -50,6 +53,17 @@ impl Signs {
             .map(|it| ECHO * nearest * dot(it, &habit)))
         .collect()
     }
+}
+
+/// Whether the most relevant memory of all is an answer to another item of the same battery.
+pub(super) fn continues_battery(asked: &Asked, stream: &MemoryStream) -> bool {
+    let memories = stream.memories.iter();
+    let relevance = memories.map(|it| (dot(it.vector(), &asked.focus), it));
+    let nearest = relevance.max_by(|a, b| a.0.total_cmp(&b.0));
+    let choice = nearest
+        .filter(|(relevance, it)| *relevance > BATTERY && it.leaning().is_some())
+        .and_then(|(_, it)| it.choice.as_deref().map(fold));
+    choice.is_some_and(|choice| asked.options.iter().any(|option| fold(option) == choice))
 }
 
 /// The mean of vectors, each weighted by its relevance. With none it is empty, and near nothing.

@@ -83,6 +83,31 @@ fn a_survey_agent_answers_from_its_latest_wave_and_a_persona_from_its_paragraph(
 }
 
 #[test]
+fn answers_carry_over_within_a_battery() {
+    let site = Site::with_exact_bank();
+    let item = |variable| {
+        format!(
+            "{variable},Does the town spend too much or too little on {variable}?,Too little|Too much\n"
+        )
+    };
+    let items = ["parks", "roads", "buses"].map(item).concat();
+    site.write("items.csv", format!("variable,question,options\n{items}"));
+    site.write(
+        "survey.csv",
+        "id,parks,roads,buses\ns1,Too much,Too much,Too much\ns2,Too little,Too little,Too little",
+    );
+    for step in [
+        &format!("ingest survey.csv {INGEST}"),
+        "deidentify",
+        "approve --all",
+    ] {
+        site.ok(step);
+    }
+    let report = site.json("evaluate --items roads --kind survey");
+    assert_eq!(report["kinds"][0]["scores"]["accuracy"]["value"], 1.0);
+}
+
+#[test]
 fn the_embedded_model_can_reflect_and_reason() {
     let site = Site::with_exact_bank();
     for step in [
