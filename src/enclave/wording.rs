@@ -1,13 +1,13 @@
 //! Screens the wording of closed survey questions, which may name someone as free text may.
 //!
-//! A question in whose wording or options anything would be removed joins the participant's draft,
-//! with their answer, and reaches their agent only as the steward approved it. The others would
-//! bury the review, so the draft only pins their wording.
+//! Where anything would be removed from a question or its answer, or any option names a person,
+//! the question and the answer join the participant's draft, and reach their agent only as the
+//! steward approved them. The others would bury the review, so the draft only pins their wording.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use agentbank_redaction::{Label, Redactor, Transcript, Turn};
+use agentbank_redaction::{Label, Mention, Redactor, Transcript, Turn};
 use serde::{Deserialize, Serialize};
 
 use crate::domain::text::fold;
@@ -20,8 +20,11 @@ const SHORTEST_NAME: usize = 3;
 /// A redactor that remembers what it found in codebooks, which are the same for every participant.
 pub(super) struct Screen {
     pub redactor: Arc<Redactor>,
-    found: Mutex<HashMap<Digest, Vec<Label>>>,
+    found: Mutex<HashMap<Digest, Vec<Finding>>>,
 }
+
+/// Something to remove, and the place of its text among a question's [`texts`].
+type Finding = (Label, usize);
 
 /// What a draft holds of one closed answer. It is a stored format.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -54,11 +57,11 @@ impl Screen {
     ) -> Result<Screened> {
         let texts = texts(item, answer);
         let wording = Digest::of_parts(&texts);
-        let labels = self.labels(wording, &texts)?;
+        let findings = self.findings(wording, &texts)?;
         let mut screened = Screened {
             wording,
             turn: None,
-            names_someone: labels.iter().copied().any(is_personal),
+            names_someone: findings.iter().any(|&(label, _)| is_personal(label)),
         };
         let mut has_own = false;
         if !own.is_empty() {
@@ -68,7 +71,8 @@ impl Screen {
                 screened.names_someone |= name.len() > 1 && name.is_subset(&used);
             }
         }
-        if has_own || !labels.is_empty() {
+        let is_shown = |&(_, place): &Finding| place == 0 || fold(&texts[place]) == fold(answer);
+        if has_own || screened.names_someone || findings.iter().any(is_shown) {
             screened.turn = Some(turns.len());
             turns.extend([
                 Turn::new("Interviewer", &question(item)),
@@ -78,20 +82,44 @@ impl Screen {
         Ok(screened)
     }
 
-    /// The labels of what the profile would remove.
-    fn labels(&self, wording: Digest, texts: &[String]) -> Result<Vec<Label>> {
-        let found = || self.found.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(labels) = found().get(&wording) {
-            return Ok(labels.clone());
+    /// Codebooks are full of capitals that mark no name, as in "Pretty Happy". So a finding must
+    /// hold in lower case too, unless a study listed it or it is a person in a running sentence.
+    fn findings(&self, wording: Digest, texts: &[String]) -> Result<Vec<Finding>> {
+        let known = || self.found.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(findings) = known().get(&wording) {
+            return Ok(findings.clone());
         }
+        let mut mentions = self.detect(texts.iter().cloned())?;
+        if !mentions.is_empty() {
+            let in_lower_case = self.detect(texts.iter().map(|text| text.to_lowercase()))?;
+            mentions.retain(
+                |(
+                    label,
+                    Mention {
+                        turn, start, end, ..
+                    },
+                )| {
+                    let written = texts[*turn].get(*start..*end).unwrap_or_default();
+                    *label == Label::Custom
+                        || (*label == Label::Person
+                            && *turn == 0
+                            && written != written.to_uppercase())
+                        || in_lower_case.iter().any(|(_, other)| other.turn == *turn)
+                },
+            );
+        }
+        let findings: Vec<_> = (mentions.iter().map(|(label, at)| (*label, at.turn))).collect();
+        known().insert(wording, findings.clone());
+        Ok(findings)
+    }
+
+    /// What the profile would remove.
+    fn detect(&self, texts: impl Iterator<Item = String>) -> Result<Vec<(Label, Mention)>> {
         let speakers = std::iter::once("Interviewer").chain(std::iter::repeat("Participant"));
-        let turns = speakers.zip(texts).map(|(who, text)| Turn::new(who, text));
-        let transcript = Transcript::new(turns.collect());
-        let entities = self.redactor.detect(&transcript, &[])?.entities;
-        let removed = entities.iter().filter(|entity| entity.remove);
-        let labels: Vec<Label> = removed.map(|entity| entity.label).collect();
-        found().insert(wording, labels.clone());
-        Ok(labels)
+        let turns = speakers.zip(texts).map(|(who, text)| Turn::new(who, &text));
+        let draft = (self.redactor).detect(&Transcript::new(turns.collect()), &[])?;
+        let removed = draft.entities.iter().filter(|entity| entity.remove);
+        Ok((removed.flat_map(|it| it.mentions.iter().map(|at| (it.label, *at)))).collect())
     }
 }
 

@@ -63,14 +63,15 @@ fn a_name_in_a_header_or_an_option_does_not_reach_an_endpoint() {
 tea,,{tea},Gladly|Never
 boss,background,,Yes|No
 friend,,Who is your closest friend?,1=Nobody|2=Other: my cousin Odile Brackwater
-flower,,Which flower do you like?,rose|larkspur"
+flower,,Which flower do you like?,rose|larkspur
+mood,,How are things?,Very Happy|Pretty Happy|Not Too Happy"
         )
     };
     let (site, mock) = approved(
         &items("Do you like tea?"),
-        "id,name,tea,boss: Do you get on with Dr. Thaddeus Marchbanks?,friend,flower
-s1,Ottoline Larkspur,Gladly,Yes,2,larkspur
-s2,,Never,No,1,rose",
+        "id,name,tea,boss: Do you get on with Dr. Thaddeus Marchbanks?,friend,flower,mood
+s1,Ottoline Larkspur,Gladly,Yes,2,larkspur,Pretty Happy
+s2,,Never,No,1,rose,",
     );
     let review = site.ok("review s1");
     assert!(review.contains("closest friend") && !review.contains("like tea"));
@@ -103,6 +104,7 @@ s2,,Never,No,1,rose",
     for kept in [
         "A: Gladly",
         "A: Nobody",
+        "A: Pretty Happy",
         "my cousin [Person",
         "take tea with",
     ] {
