@@ -197,7 +197,11 @@ fn an_outage_pauses_the_job_and_nothing_is_paid_for_twice() {
     mock.fail(|number, _| status(503, "", "homework").filter(|_| number >= 5));
     let paused = site.run("build --model big").stops(1, &["paused", "503"]);
     assert!(!paused.stderr.contains("homework"));
-    let mut paid = mock.take()[..5].to_vec();
+    let mut paid = mock.take();
+    let is_call = |it: &&Value| it["action"] == "call-model" && it["outcome"] == "opened";
+    // Retries count too, and so does the trial when the model was added.
+    assert_eq!(site.log().iter().filter(is_call).count(), paid.len() + 1);
+    paid.truncate(5);
     site.ok("build --model big");
     paid.extend(mock.take());
     let distinct: HashSet<String> = paid.iter().map(|it| it.body.to_string()).collect();
