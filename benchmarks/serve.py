@@ -1,6 +1,9 @@
 """Times the catalogue and log pages for 50 clients, while the enclave de-identifies.
 
-Usage: python3 benchmarks/serve.py PATH_TO_AGENTBANK [SECONDS_BETWEEN_A_CLIENT'S_PAGES]
+Usage: python3 benchmarks/serve.py PATH_TO_AGENTBANK
+
+It runs twice: with a pause of 2 s on average between a client's pages, and with none. The target
+is a 99th percentile under 200 ms, with no errors.
 """
 
 import http.client
@@ -12,6 +15,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -42,29 +46,30 @@ def client(host: str, token: str, pause: float, number: int) -> list[float]:
     return times
 
 
-def measure(host: str, token: str, pause: float) -> None:
+def measure(host: str, token: str) -> None:
     def job(line: str) -> Any:
         return json.loads(ask(http.client.HTTPConnection(host), token, line))
 
     running = job("POST /api/v1/deidentify")["id"]
-    with ThreadPoolExecutor(CLIENTS) as pool:
-        runs = pool.map(lambda n: client(host, token, pause, n), range(CLIENTS))
-        times = sorted(taken for run in runs for taken in run)
-    after = job(f"GET /api/v1/jobs/{running}")
-    if after["state"] != "running":
-        raise RuntimeError(f"the enclave's job ended before the clients did: {after}")
-    median, slow = (1000 * times[int(len(times) * part)] for part in (0.5, 0.99))
-    print(f"{len(times)} pages, no errors: median {median:.0f} ms, 99% {slow:.0f} ms")
+    for pause in 2, 0:
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            runs = pool.map(partial(client, host, token, pause), range(CLIENTS))
+            times = sorted(taken for run in runs for taken in run)
+        after = job(f"GET /api/v1/jobs/{running}")
+        if after["state"] != "running":
+            raise RuntimeError(f"the enclave's job ended before the clients did: {after}")
+        median, slow = (1000 * times[int(len(times) * part)] for part in (0.5, 0.99))
+        print(f"pause {pause} s: {len(times)} pages, no errors, ", end="")
+        print(f"median {median:.0f} ms, 99th percentile {slow:.0f} ms")
 
 
 def main() -> None:
     program = str(Path(sys.argv[1]).resolve())
-    pause = float(sys.argv[2]) if len(sys.argv) > 2 else 2
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ.update(AGENTBANK_HOME=f"{folder}/home", AGENTBANK_BANK="bank", AGENTBANK_LOG="warn")
         Path("in").mkdir()
-        for number in range(100):
+        for number in range(300):
             Path(f"in/p{number}.txt").write_text("".join(map(INVENTED.format, range(400))))
         for line in "init", "ingest in --consent aggregate", "user add s --role steward":
             done = subprocess.run([program, *line.split()], check=True, capture_output=True)
@@ -73,7 +78,7 @@ def main() -> None:
             try:
                 assert server.stdout
                 host = server.stdout.readline().strip().removeprefix("http://")
-                measure(host, done.stdout.decode().strip(), pause)
+                measure(host, done.stdout.decode().strip())
             finally:
                 server.kill()
 

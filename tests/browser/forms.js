@@ -48,13 +48,12 @@ export async function changeConsent(steward) {
     await steward.type(/^Participant's code/, code);
     await steward.getByLabel("Totals across").check();
     await steward.getByLabel("Their agent's own answers").check();
-    await steward.getByLabel("They have agreed anew").uncheck();
     await steward.button("Record the change");
     await steward.sees("tick the box that says so");
     await look(steward, "consent");
     await steward.getByLabel("They have agreed anew").check();
     await steward.button("Record the change");
-    await steward.sees("Their consent is now: aggregate, individual");
+    await steward.sees(`The consent of ${code} is now: aggregate, individual`);
   }
 }
 

@@ -57,6 +57,7 @@ await row.getByLabel("Their e-mail address").fill("ada@example.edu");
 await steward.submit("Link to single sign-on", row);
 await steward.sees("if first used by");
 await refused("an unverified address", "no verified address", "u-claimant");
+assert.deepEqual(admitted, []);
 const ada = await signOn("u-ada");
 assert.equal(await account(ada), "ada");
 await refused("the address under another subject", "No steward has linked", "u-successor");

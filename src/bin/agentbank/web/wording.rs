@@ -34,6 +34,7 @@ const PHRASES: &[(&str, &str)] = &[
     ("see `agentbank token list`", "see Accounts"),
     ("see `agentbank user list`", "see Accounts"),
     ("first run `agentbank token issue`", "first add another steward"),
+    (", with `agentbank user add`", ""),
     (", such as --consent aggregate", ""),
     ("use --consent aggregate", "tick what they agreed to"),
     ("use --replace", "allow changes, under More options,"),

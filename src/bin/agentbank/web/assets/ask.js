@@ -21,7 +21,7 @@ function ownTask() {
     .map((box) => Object.fromEntries([...box.querySelectorAll("[name]")].map((it) => [it.name, it])))
     .filter(({ text, options }) => text.value.trim() || options.value.trim())
     .map(({ text, options, ordered }, at) => ({ id: `q${at + 1}`, text: text.value.trim(), options: lines(options.value), ordered: ordered.checked }));
-  const levels = lines(field("wordings").value).map((text, at) => ({ name: `wording-${at + 1}`, text }));
+  const levels = lines(field("wordings").value).map((text, at) => ({ name: at < 26 ? String.fromCharCode(97 + at) : `${at + 1}`, text }));
   return { name: "own-questions", title: field("title").value, questions, factors: levels.length ? [{ id: "wording", levels }] : [] };
 }
 

@@ -26,8 +26,11 @@ export const results = {
     await refresh();
   },
 
-  consent({ scopes, expires }, outcome) {
-    outcome.append(notice("good", `Their consent is now: ${scopes.join(", ")}${expires ? `, until ${expires}` : ""}.`));
+  consent({ scopes, expires }, outcome, form) {
+    const code = form.elements.participant.value;
+    // One participant's "agreed anew" must not carry over to the next.
+    form.reset();
+    outcome.append(notice("good", `The consent of ${code} is now: ${scopes.join(", ")}${expires ? `, until ${expires}` : ""}.`));
   },
 
   erased(erased, outcome, form) {

@@ -101,7 +101,7 @@ fn manage(session: &Session, account: &Account, ways: Ways) -> Markup {
                 @if ways.has_sso {
                     (form(&format!("POST /accounts/{name}/identities"), "reload", html! {
                         label { "Their e-mail address at the provider" input type="email" name="email" autocomplete="off"; }
-                        label { "Or their subject" input name="subject" autocomplete="off"; }
+                        label { "Or their subject" span.quiet { "They are shown it when a sign-in is refused." } input name="subject" autocomplete="off"; }
                         button { "Link to single sign-on" }
                     }))
                 }

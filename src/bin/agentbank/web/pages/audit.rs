@@ -68,7 +68,7 @@ pub(super) fn log(session: &Session, call: &Call) -> Answer<Content> {
     let body = html! {
         form.card.filters method="get" {
             label { "Account" input name="account" value=[filter.account.as_ref()]; }
-            label { "Participant's code or id" input name="participant" autocomplete="off" value=[filter.participant.as_ref()]; }
+            label { "Participant's code" input name="participant" autocomplete="off" value=[filter.participant.as_ref()]; }
             label { "Action" select name="action" {
                 option value="" { "Any" }
                 @for action in Action::ALL { option value=(action) selected[filter.action == Some(*action)] { (action.phrase()) } }

@@ -46,7 +46,8 @@ pub(in crate::web) fn not_signed_on(reason: &str, subject: Option<&str>) -> Mark
         section.card {
             p { (sentence(reason)) }
             @if let Some(subject) = subject {
-                label { "If you should have access, send a steward your subject"
+                label { "If you should have access, send this to a steward"
+                    span.quiet { "It is your “subject”: the provider's own name for you." }
                     input.secret readonly value=(subject);
                 }
             }

@@ -53,7 +53,7 @@ pub(super) fn page(session: &Session, call: &Call) -> Answer<Content> {
                     @let effects: Vec<_> = effects(&release, &first.question).collect();
                     section.card {
                         h2 { (first.text) }
-                        @for table in tables { (chart(table)) }
+                        @for table in tables { (chart(&release, table)) }
                         @if !effects.is_empty() {
                             (table("Effects", &["Effect", "Difference (95% interval)", "Cohen's d"], html! {
                                 @for effect in effects {
@@ -103,10 +103,15 @@ pub(super) fn facts(release: &Release) -> Markup {
     }
 }
 
-fn chart(table: &Table) -> Markup {
+fn chart(release: &Release, table: &Table) -> Markup {
     let percent = |share: f64| format!("{:.0}", share * 100.0);
     html! {
         h3 { (who(table)) }
+        @for factor in &release.factors {
+            @for level in factor.levels.iter().filter(|it| table.arm.get(&factor.id) == Some(&it.name)) {
+                p.quiet { "“" (level.text) "”" }
+            }
+        }
         @if !table.cells.is_empty() {
             table.chart {
                 thead { tr {

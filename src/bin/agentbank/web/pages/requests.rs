@@ -34,12 +34,12 @@ pub(super) fn output(session: &Session, call: &Call) -> Answer<Content> {
                 @for row in &answers.respondents {
                     tr {
                         th scope="row" { (row.pseudonym) }
-                        td { (pairs(&row.group)) " " (pairs(&row.arm)) }
-                        td { @for (question, said) in &row.answers { p { strong { (question) } ": " (said) } } }
+                        td { @if row.group.is_empty() && row.arm.is_empty() { "–" } (pairs(&row.group)) " " (pairs(&row.arm)) }
+                        td { @for (question, said) in &row.answers { div { strong { (question) } ": " (said) } } }
                     }
                 }
             }))
-            a.button href="/requests" { "Back to the request" }
+            p { a.button href="/requests" { "Back to the request" } }
         }
     };
     Ok(("Answers to review".into(), body))
@@ -138,7 +138,7 @@ fn next_steps(session: &Session, request: &Request) -> Markup {
         }
         @if decides && status.is_open() {
             details {
-                summary { "Reject…" }
+                summary { @if waiting_on(request).is_some() { "Reject…" } @else { "Take back the approval…" } }
                 (form(&format!("POST /requests/{id}/rejection"), "reload", html! {
                     label { "What should they change?" textarea name="reason" rows="2" required {} }
                     button.danger { "Reject" }
