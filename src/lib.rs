@@ -3,6 +3,21 @@
 //! Open a [`bank::Bank`], sign in, and call the workflows of the [`bank::Session`]. Workflows
 //! re-execute the running program as their enclave, so its `main` must first call
 //! [`run_enclave_if_asked`].
+//!
+//! ```no_run
+//! use agentbank::bank::{Bank, Location};
+//! use agentbank::domain::{Query, Silent};
+//!
+//! agentbank::run_enclave_if_asked();
+//! let bank = Bank::open(&Location::new("bank".into(), None)?)?;
+//! let session = bank.sign_in("a researcher's token")?;
+//! let answered = session.query(&Query::of("work".parse()?), &Silent)?;
+//! println!("{} tables", answered.release.tables.len());
+//! # Ok::<(), agentbank::Error>(())
+//! ```
+//!
+//! What these pages show keeps working in later releases. Items that are hidden from them serve
+//! the `agentbank` program alone, and may change.
 
 pub mod bank;
 pub mod domain;

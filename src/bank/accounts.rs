@@ -38,11 +38,6 @@ impl Session<'_> {
         self.add_account(name, role, role == Role::Researcher, None)
     }
 
-    /// They must accept the data-use agreement themselves before they can query.
-    pub fn add_researcher_without_agreement(&self, name: &Name) -> Result<Token> {
-        self.add_account(name, Role::Researcher, false, None)
-    }
-
     /// Accepts the text that the catalogue shows.
     pub fn accept_agreement(&self) -> Result<()> {
         let permit = self.gate.permit(Action::AcceptAgreement)?;

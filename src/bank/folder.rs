@@ -47,7 +47,7 @@ impl Location {
         })
     }
 
-    pub fn holds_a_bank(&self) -> bool {
+    pub(super) fn holds_a_bank(&self) -> bool {
         self.marker_file().exists()
     }
 

@@ -43,6 +43,7 @@ pub struct IdentityLink {
     pub expires: Option<Date>,
 }
 
+#[doc(hidden)]
 impl Session<'_> {
     /// As with tokens, a steward may link no other steward's account.
     pub fn link_identity(
@@ -80,6 +81,7 @@ impl Session<'_> {
     }
 }
 
+#[doc(hidden)]
 impl Bank {
     /// For someone whom the provider has just vouched for. Nothing, and no log entry, unless a
     /// steward has linked their subject or their verified address.

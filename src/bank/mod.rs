@@ -10,6 +10,7 @@ mod catalogue;
 mod check;
 mod consent;
 mod deidentify;
+#[doc(hidden)]
 pub mod demo;
 mod disclosures;
 mod doctor;
@@ -59,36 +60,43 @@ pub use check::Checked;
 pub use consent::{ConsentChange, ConsentRecord};
 pub use deidentify::{Deidentified, DeidentifyOptions};
 pub use disclosures::{Disclosure, DisclosureKind};
-pub use doctor::{Check, Diagnosis, diagnose};
 pub use evaluate::{EvaluateOptions, Evaluated};
 pub use export::{ExportReport, Exported, Mentions};
 pub use folder::Location;
-pub use identities::{Identity, IdentityLink};
 pub use ingest::Ingested;
 pub use init::{Created, InitOptions};
-pub use intake::Upload;
-pub use intake::{IngestOptions, SourceKind, draft_codebook, list_files};
+pub use intake::{IngestOptions, SourceKind};
 pub use keys::{KeyStatus, Recovery, Rotated};
 pub use log::{LogFilter, LogPage, LoggedEntry};
 pub use migrate::Migrated;
 pub use policy::PolicyInForce;
-pub use pull::{Pulled, pull_models};
-pub use redact::{RedactOptions, Redactor};
-pub use redaction::{Finding, Flagged, MarkedTurn, Piece, Redaction};
+pub use redaction::Redaction;
 pub use restore::{RestoreOptions, Restored};
 pub use review::{Amendment, Enrolled, Review};
 pub use status::{Budget, Stages, Status};
 pub use tokens::TokenRecord;
-pub use visitors::{Credential, Pass};
-pub use vitals::Vitals;
 pub use withdraw::{Erased, verify_erasure_receipt};
 pub use worker::StopWorker;
 
 pub use crate::gate::{
-    Allowance, Answered, DryRun, ExpectedError, LongJob, Policy, Ruling, Situation, Tested,
-    Verdict, VerifiedRelease, verify_release,
+    Allowance, Answered, DryRun, ExpectedError, Policy, Ruling, Situation, Tested, Verdict,
+    VerifiedRelease, verify_release,
 };
 pub use crate::vault::Passphrase;
+
+// For the `agentbank` program alone, which is a crate of its own. These may change in any release.
+#[doc(hidden)]
+pub use {
+    crate::gate::LongJob,
+    doctor::{Check, Diagnosis, diagnose},
+    identities::{Identity, IdentityLink},
+    intake::{Upload, draft_codebook, list_files},
+    pull::{Pulled, pull_models},
+    redact::{RedactOptions, Redactor},
+    redaction::{Finding, Flagged, MarkedTurn, Piece},
+    visitors::{Credential, Pass},
+    vitals::Vitals,
+};
 
 use crate::Result;
 use crate::domain::{Account, IndividualAnswers, Progress, Query};

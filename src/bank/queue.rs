@@ -5,6 +5,7 @@ use crate::domain::{Action, Name};
 use crate::gate::{Gate, Queued};
 use crate::{Error, ErrorKind, Result};
 
+#[doc(hidden)]
 impl Session<'_> {
     /// Keeps work under the name `job`, until [`Bank::run_queued`] has run it.
     pub fn enqueue(
@@ -28,6 +29,7 @@ impl Session<'_> {
     }
 }
 
+#[doc(hidden)]
 impl Bank {
     /// Each job that has yet to end, with what it does and whose it is, oldest first.
     pub fn queued(&self) -> Result<Vec<(String, Action, Name)>> {

@@ -63,6 +63,7 @@ impl Redaction {
     }
 
     /// Least certain first.
+    #[doc(hidden)]
     pub fn findings(&self) -> Vec<Finding<'_>> {
         let mut findings: Vec<_> = self
             .draft
@@ -74,6 +75,7 @@ impl Redaction {
         findings
     }
 
+    #[doc(hidden)]
     pub fn flagged(&self) -> Vec<Flagged<'_>> {
         let flagged = self.draft.flags.iter().filter_map(|flag| {
             let text = self
@@ -91,6 +93,7 @@ impl Redaction {
         flagged.collect()
     }
 
+    #[doc(hidden)]
     pub fn marked(&self) -> Vec<MarkedTurn<'_>> {
         let mut by_turn = vec![[Vec::new(), Vec::new()]; self.original.turns.len()];
         for entity in &self.draft.entities {

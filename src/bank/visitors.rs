@@ -30,6 +30,7 @@ impl Credential {
     }
 }
 
+#[doc(hidden)]
 impl Bank {
     /// One for each of a server's threads. Log entries that they make together commit together.
     pub fn open_several(location: &Location, count: usize) -> Result<Vec<Self>> {
@@ -94,6 +95,7 @@ impl Bank {
     }
 }
 
+#[doc(hidden)]
 impl Session<'_> {
     /// For choosing what to show. It records nothing, and allows nothing.
     pub fn may(&self, action: Action) -> bool {

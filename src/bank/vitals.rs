@@ -25,6 +25,7 @@ pub struct Vitals {
     pub held: bool,
 }
 
+#[doc(hidden)]
 impl Session<'_> {
     /// A monitor asks every few seconds, so only an account's first reading of each day is logged.
     pub fn vitals(&self) -> Result<Vitals> {

@@ -15,6 +15,7 @@ pub struct Account {
 }
 
 keywords! {
+    #[non_exhaustive]
     pub enum Role as "a role" {
         Steward = "steward",
         Auditor = "auditor",

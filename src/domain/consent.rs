@@ -9,6 +9,7 @@ use super::keywords;
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Consent {
     pub scopes: BTreeSet<Scope>,
     /// The last day, in UTC, on which the consent holds.
@@ -16,6 +17,7 @@ pub struct Consent {
 }
 
 keywords! {
+    #[non_exhaustive]
     pub enum Scope as "consent" {
         Aggregate = "aggregate",
         Individual = "individual",
@@ -28,7 +30,7 @@ impl Consent {
         self.scopes.contains(&scope) && self.is_current(today)
     }
 
-    pub fn is_current(&self, today: Date) -> bool {
+    pub(crate) fn is_current(&self, today: Date) -> bool {
         self.expires.is_none_or(|last_day| today <= last_day)
     }
 
@@ -61,7 +63,7 @@ impl std::str::FromStr for Consent {
 
 impl Scope {
     /// Reads a list such as `aggregate, individual`.
-    pub fn parse_list(text: &str) -> Result<BTreeSet<Self>> {
+    pub(crate) fn parse_list(text: &str) -> Result<BTreeSet<Self>> {
         let scopes: BTreeSet<Self> = text
             .split([',', ';', '+', '|'])
             .filter(|word| !word.trim().is_empty())

@@ -160,7 +160,7 @@ impl Policy {
     }
 
     /// From the contents of its three files. `cases` may be empty.
-    pub fn from_texts(access: &str, release: &str, cases: &str) -> Result<Self> {
+    pub(crate) fn from_texts(access: &str, release: &str, cases: &str) -> Result<Self> {
         let texts = Texts {
             access: access.into(),
             release: release.into(),

@@ -40,6 +40,7 @@ pub struct Ruling {
 }
 
 keywords! {
+    #[non_exhaustive]
     pub enum Verdict as "a verdict" {
         Allow = "allow",
         Review = "review",

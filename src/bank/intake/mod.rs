@@ -30,10 +30,13 @@ pub struct IngestOptions {
     /// Files, and folders of them.
     pub paths: Vec<PathBuf>,
     /// Transcripts, personas or surveys that are held in memory.
+    #[doc(hidden)]
     pub uploads: Vec<Upload>,
     /// In place of `roster`.
+    #[doc(hidden)]
     pub uploaded_roster: Option<Upload>,
     /// In place of `survey_codebook`.
+    #[doc(hidden)]
     pub uploaded_survey_codebook: Option<Upload>,
     pub kind: SourceKind,
     /// What a survey's columns are: our own layout, or a REDCap data dictionary.

@@ -57,6 +57,7 @@ pub(super) fn scopes(name: &str, legend: &str) -> Markup {
         Scope::Aggregate => "Totals across many participants",
         Scope::Individual => "Their agent's own answers, after review",
         Scope::RemoteModel => "Sending their redacted text to a model outside the bank",
+        other => other.as_str(),
     };
     html! {
         fieldset {
