@@ -38,9 +38,12 @@ pub(super) fn page(session: &Session, call: &Call) -> Answer<Content> {
 fn figures(job: &str, evaluated: &Evaluated) -> Markup {
     html! {
         section.card.evaluation {
-            div.row {
-                a.button href={ "/api/v1/evaluations/" (job) "/csv" } { "CSV" }
-                a.button href={ "/api/v1/evaluations/" (job) "/report" } { "Report" }
+            div.heading {
+                h2 { "Your latest figures" }
+                div.row {
+                    a.button href={ "/api/v1/evaluations/" (job) "/csv" } { "CSV" }
+                    a.button href={ "/api/v1/evaluations/" (job) "/report" } { "Report" }
+                }
             }
             @if !evaluated.problems.is_empty() {
                 div.notice.warn {
