@@ -49,7 +49,7 @@ cargo update --quiet --workspace --manifest-path "$root/Cargo.toml" "${patches[@
 # Whatever the programs need must now be inside them.
 rm -rf source unpacked "$warm"
 unset AGENTBANK_BANK AGENTBANK_TOKEN
-from-git/bin/agentbank model pull --to models
+from-git/bin/agentbank model pull --out models
 export AGENTBANK_HOME=$work/home HF_HUB_CACHE=$work/models HF_HUB_OFFLINE=1 AGENTBANK_LOG=warn
 for way in from-git from-archives; do
     program=$work/$way/bin/agentbank

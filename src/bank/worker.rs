@@ -172,14 +172,14 @@ impl Worker<'_> {
             let report = remarks.map(|it| self.key.seal(&(&order.id, &participant, it)));
             self.reply(report.transpose());
             tracing::info!(
-                job = order.work.name(),
+                kind = order.work.name(),
                 outcome = if remarks.is_some() {
                     "done"
                 } else {
                     "handed-back"
                 },
-                milliseconds = began.elapsed().as_millis() as u64,
-                "a job ended"
+                seconds = began.elapsed().as_millis() as f64 / 1e3,
+                "job"
             );
             self.current = self.deliveries.recv_timeout(LINGER).ok();
         }

@@ -60,6 +60,9 @@ impl Task {
                          fill in the wording, and add that file"
                     ))
                 }),
+            _ if !file_or_name.exists() => Err(Error::invalid(
+                "is neither a file nor one of the tasks that `agentbank task shipped` lists",
+            ).in_file(file_or_name)),
             _ => Self::read(file_or_name),
         }
     }

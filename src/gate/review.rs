@@ -228,7 +228,7 @@ pub(crate) fn standing(request: &Request) -> String {
     let individual = (request.query()).is_some_and(|it| it.method == ReleaseMethod::Individual);
     let then = match request.query() {
         Some(_) => format!("run `agentbank request run {id}`"),
-        None => "run the same command again".into(),
+        None => format!("{} runs the original command again", request.requester),
     };
     let state = match (request.status, &request.rejection) {
         (_, Some(rejection)) => format!("was rejected by {}: {}", rejection.by, rejection.reason),

@@ -25,6 +25,10 @@ fn a_bank_in_format_1_opens_verifies_and_can_be_changed() {
     site.run_as(&auditor, verify).ok();
     site.ok(&format!("{verify} bundle.jsonl"));
     site.ok("audit receipt receipt.txt --key public.txt");
+    let key = site.json("catalogue")["log_key"].clone();
+    let key = key.as_str().unwrap();
+    site.ok(&format!("audit receipt receipt.txt --key {key}"));
+    site.ok(&format!("audit verify --key {key}"));
 
     assert_eq!(site.json("check")["participants"], 2);
     assert_eq!(site.json("status")["participants"]["agents"], 2);

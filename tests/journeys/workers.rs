@@ -195,7 +195,7 @@ fn three_workers_outlast_a_kill_and_a_restart_of_postgresql() {
         );
         written += &log.to_lowercase();
     }
-    assert!(written.contains("a job ended"));
+    assert!(written.contains(r#""message":"job","kind":"#));
     for planted in ["quarrington", "marmalades"] {
         assert!(!written.contains(planted) && !written.contains(&hex::encode(planted)));
     }

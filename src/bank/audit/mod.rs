@@ -65,8 +65,15 @@ impl Trusted {
     }
 }
 
-/// Finds the key in a file that may hold more, such as all that `init` printed.
+/// Finds the key in a file that may hold more, such as all that `init` printed. The key itself
+/// may stand in for the file's name.
 pub(super) fn read_public_key(path: &Path) -> Result<PublicKey> {
+    if let Some(key) = path
+        .to_str()
+        .filter(|text| text.contains('+') && !path.exists())
+    {
+        return Ok(key.parse()?);
+    }
     user_file::parse(path, |text| {
         let mut words = text.split(|c: char| c.is_whitespace() || c == '"');
         let key = words.find_map(|word| word.parse().ok());

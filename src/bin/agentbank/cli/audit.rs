@@ -22,9 +22,10 @@ pub enum Audit {
     Log(Log),
     /// Check the signature on a receipt of erasure, with no bank
     Receipt {
+        /// From `withdraw` or `retention sweep`
         file: PathBuf,
-        /// The log's public key, as you kept it
-        #[arg(long, value_name = "FILE")]
+        /// The bank's public key, or a file that holds it
+        #[arg(long, value_name = "KEY|FILE")]
         key: PathBuf,
     },
     /// Print the signed head of the log, to keep for a later `verify --since`
@@ -45,8 +46,10 @@ pub enum Audit {
     Report(Report),
     /// Print a short proof that an entry is in the log, or that the log extends a checkpoint
     Prove {
+        /// An entry's number, from `agentbank audit log`
         #[arg(long, value_name = "NUMBER", required_unless_present = "since")]
         entry: Option<u64>,
+        /// A checkpoint that was kept, to prove that today's log extends it
         #[arg(long, value_name = "CHECKPOINT_FILE")]
         since: Option<PathBuf>,
     },
@@ -64,8 +67,8 @@ pub struct Kept {
     /// A checkpoint that you kept, which today's log must extend
     #[arg(long, value_name = "CHECKPOINT_FILE")]
     since: Option<PathBuf>,
-    /// The log's public key, as you kept it
-    #[arg(long, value_name = "FILE")]
+    /// The bank's public key, or a file that holds it
+    #[arg(long, value_name = "KEY|FILE")]
     key: Option<PathBuf>,
 }
 
@@ -88,6 +91,7 @@ pub struct Report {
 
 #[derive(clap::Args)]
 pub struct Log {
+    /// The account that acted
     #[arg(long, value_name = "NAME")]
     account: Option<Name>,
     /// A code from the roster, or an id from the log

@@ -21,10 +21,13 @@ pub struct Withdraw {
 #[derive(clap::Subcommand)]
 pub enum ConsentCommand {
     /// Show what a participant agreed to, and until when
-    Show { participant: String },
+    Show {
+        /// A code from the roster
+        participant: String,
+    },
     /// Narrow a participant's consent, or record a new one
-    #[command(alias = "narrow")]
     Set {
+        /// A code from the roster
         participant: String,
         /// All that they now agree to: aggregate, individual, remote-model
         #[arg(
@@ -96,7 +99,13 @@ impl Retention {
         match self {
             Self::List => {
                 let expired = session.expired()?;
-                out.table(&expired, CONSENT_COLUMNS, expired.iter().map(row))
+                out.table(&expired, CONSENT_COLUMNS, expired.iter().map(row))?;
+                if !expired.is_empty() {
+                    say(
+                        "`agentbank review` lists the code for each id. Note the codes before a sweep erases them: you need them to delete the source files.",
+                    );
+                }
+                Ok(())
             }
             Self::Sweep { .. } => {
                 let swept = session.sweep_expired()?;
@@ -124,7 +133,7 @@ pub fn check(session: &Session, out: Output) -> Result<()> {
     report(&checked.problems)
 }
 
-const CONSENT_COLUMNS: [&str; 4] = ["participant", "scopes", "last day", "state"];
+const CONSENT_COLUMNS: [&str; 4] = ["participant", "scopes", "expires", "state"];
 
 fn row(record: &ConsentRecord) -> [String; 4] {
     let scopes: Vec<_> = record.scopes.iter().map(|scope| scope.as_str()).collect();

@@ -23,7 +23,13 @@ pub struct Export {
     #[arg(long, default_value = "export", value_name = "DIR")]
     out: PathBuf,
     /// The kind of file to write
-    #[arg(long, value_enum, default_value = "txt", ignore_case = true)]
+    #[arg(
+        long,
+        value_enum,
+        value_name = "KIND",
+        default_value = "txt",
+        ignore_case = true
+    )]
     to: FileKind,
 }
 

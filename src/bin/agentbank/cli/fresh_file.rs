@@ -46,12 +46,10 @@ pub fn create(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()
 
 /// So that output is never mixed with, or taken for, what was there before.
 pub fn require_unused(path: &Path) -> Result<()> {
-    if path.is_file()
-        || path
-            .read_dir()
-            .is_ok_and(|mut entries| entries.next().is_some())
-    {
-        return Err(Error::invalid("is already in use; name a new one").in_file(path));
-    }
-    Ok(())
+    let cause = match path.read_dir().map(|mut entries| entries.next()) {
+        Ok(Some(_)) => "is a folder in use; name a new or empty one",
+        _ if path.is_file() => "exists already; name a new one",
+        _ => return Ok(()),
+    };
+    Err(Error::invalid(cause).in_file(path))
 }

@@ -10,7 +10,7 @@ use super::Output;
 
 #[derive(clap::Args)]
 pub struct Init {
-    /// The attributes that researchers may filter and group by, in TOML
+    /// The attributes that researchers may filter and group by, in TOML. It cannot be changed later
     #[arg(long, value_name = "FILE")]
     codebook: Option<PathBuf>,
     /// A shipped policy, or a folder with your own
@@ -60,6 +60,12 @@ impl Init {
                 created.recovery_key.display(),
                 created.log_key,
             )
-        })
+        })?;
+        if options.codebook.attributes.is_empty() {
+            super::output::say(
+                "With no --codebook, researchers cannot filter or group by a roster's columns. One cannot be added later.",
+            );
+        }
+        Ok(())
     }
 }

@@ -25,9 +25,10 @@ pub enum Key {
     },
     /// Rebuild lost keys, a lost passphrase or a steward's lost token from the recovery key
     Recover {
+        /// From `init`, or from the latest `key rotate`
         #[arg(value_name = "RECOVERY_KEY_FILE")]
         file: PathBuf,
-        /// The steward who gets a new token [default: the first]
+        /// The steward whose tokens are replaced by a new one in the key folder [default: the first]
         #[arg(long, value_name = "NAME")]
         steward: Option<Name>,
         /// Put a passphrase on the new bank key
@@ -101,7 +102,7 @@ fn show(rotated: &Rotated, out: Output) -> Result<()> {
         let recovery = match &rotated.recovery_key {
             Some(file) => format!(
                 "The recovery key is new too. Move it somewhere safe, off this machine: {}\n\
-                 Then run `agentbank backup`, and destroy the old recovery key and older keyring backups.",
+                 Then run `agentbank backup --keyring FILE`, and destroy the old recovery key and older keyring backups.",
                 file.display()
             ),
             None => "The recovery key is unchanged, and is now the only key to older keyring backups.".into(),

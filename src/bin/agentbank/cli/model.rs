@@ -30,10 +30,12 @@ pub enum InBank {
     List,
     /// Count the calls and tokens that a published task would send to an endpoint
     Estimate {
+        /// A published task
         task: Name,
-        /// [default: that of the agents built last]
+        /// The model whose agents answer [default: the one built last]
         #[arg(long, value_name = "NAME")]
         model: Option<Name>,
+        /// The kind of agent that answers [default: the one built last]
         #[arg(long)]
         kind: Option<AgentKind>,
     },
@@ -42,6 +44,7 @@ pub enum InBank {
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("source").required(true))]
 pub struct Add {
+    /// What to call it in --model
     name: Name,
     /// Its id on Hugging Face
     #[arg(long, value_name = "ID", group = "source")]

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use agentbank::bank::{Policy, PolicyInForce, Situation};
 use agentbank::domain::{Action, Name, ReleaseMethod, Rho, Role};
 use agentbank::{Error, Result};
+use serde_json::json;
 
-use super::output::{print, say};
+use super::output::say;
 use super::{Globals, Output};
 use crate::present::{self, counted};
 
@@ -35,7 +36,10 @@ pub enum PolicyCommand {
         policy: String,
     },
     /// Raise the privacy budget. Another steward must approve, and auditors see it
-    RaiseCeiling { rho: Rho },
+    RaiseCeiling {
+        /// The new ceiling for the bank's whole life
+        rho: Rho,
+    },
     /// Tell researchers about how many participants there are. Round it: it is public
     DeclareSize { participants: NonZeroU32 },
 }
@@ -44,6 +48,7 @@ pub enum PolicyCommand {
 pub struct Explain {
     /// An action, as the log names it: query, review, add-user and so on
     action: Action,
+    /// steward, auditor or researcher
     #[arg(long, default_value = "researcher")]
     role: Role,
     /// For rules that name an account
@@ -104,9 +109,9 @@ impl PolicyCommand {
             }
             Self::DeclareSize { participants } => globals.anywhere(|session| {
                 session.declare_size(participants)?;
-                print(&format!(
-                    "Estimates now assume {participants} participants."
-                ))
+                out.result(&json!({"declared_size": participants}), || {
+                    format!("Estimates now assume {participants} participants.")
+                })
             }),
         }
     }

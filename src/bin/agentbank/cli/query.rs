@@ -70,6 +70,7 @@ pub enum ReleaseCommand {
     List,
     /// Show a release
     Show {
+        /// From `agentbank release list`
         id: Id,
         #[command(flatten)]
         showing: Showing,
@@ -78,8 +79,8 @@ pub enum ReleaseCommand {
     Verify {
         file: PathBuf,
         /// The bank's public key, or a file that holds it
-        #[arg(long)]
-        key: Option<String>,
+        #[arg(long, value_name = "KEY|FILE")]
+        key: Option<PathBuf>,
     },
 }
 
@@ -162,12 +163,7 @@ impl ReleaseCommand {
                 globals.anywhere(|session| showing.show(&session.release(&id)?, out))
             }
             Self::Verify { file, key } => {
-                let key = match key {
-                    Some(key) if !key.contains('+') || Path::new(&key).is_file() => {
-                        Trusted::read(Some(Path::new(&key)), None)?.log_key
-                    }
-                    key => key,
-                };
+                let key = Trusted::read(key.as_deref(), None)?.log_key;
                 let verified = verify_release(&file, key.as_deref())?;
                 out.result(&verified, || {
                     let unchanged = format!(

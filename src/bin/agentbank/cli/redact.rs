@@ -35,7 +35,13 @@ pub struct Redact {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// The kind of file to write [default: the nearest to each source]
-    #[arg(long, value_enum, requires = "out", ignore_case = true)]
+    #[arg(
+        long,
+        value_enum,
+        value_name = "KIND",
+        requires = "out",
+        ignore_case = true
+    )]
     to: Option<FileKind>,
     /// Also write a page that shows every change. It holds the original text
     #[arg(long, value_name = "FILE")]

@@ -12,20 +12,31 @@ pub enum RequestCommand {
     /// List the requests: your own, or for stewards and auditors, all
     List,
     /// Show exactly what a request asks, and where it stands
-    Show { id: Id },
+    Show {
+        /// From `agentbank request list`
+        id: Id,
+    },
     /// Approve a request, or its individual answers once you have read them
-    Approve { id: Id },
+    Approve {
+        /// From `agentbank request list`
+        id: Id,
+    },
     /// Reject a request, or end one that was approved
     Reject {
+        /// From `agentbank request list`
         id: Id,
         /// The requester sees this
         #[arg(long)]
         reason: String,
     },
     /// Read the individual answers that wait for review
-    Output { id: Id },
+    Output {
+        /// From `agentbank request list`
+        id: Id,
+    },
     /// Run your approved query
     Run {
+        /// From `agentbank request list`
         id: Id,
         #[command(flatten)]
         showing: Showing,

@@ -22,7 +22,7 @@ pub struct Review {
 #[group(requires = "participant", multiple = true)]
 struct Decisions {
     /// Remove these words wherever they occur, whether or not they were found
-    #[arg(long, visible_alias = "add", value_name = "WORDS")]
+    #[arg(long, value_name = "WORDS")]
     remove: Vec<String>,
     /// What the removed words are: person, organization, place, custom and so on
     #[arg(long = "as", default_value = "person", requires = "remove", value_name = "LABEL", value_parser = label)]
@@ -42,18 +42,15 @@ struct Decisions {
 }
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("whose").required(true))]
 pub struct Approve {
     /// Codes from the roster
-    #[arg(
-        required_unless_present = "all",
-        conflicts_with = "all",
-        value_name = "PARTICIPANT"
-    )]
+    #[arg(group = "whose", value_name = "PARTICIPANT")]
     participants: Vec<String>,
     /// Approve every draft. The log marks this as a bulk approval
-    #[arg(long)]
+    #[arg(long, group = "whose")]
     all: bool,
-    /// Approve only if this is still the participant's draft, as `review` gave it
+    /// Approve only if this is still the participant's draft, as `review --format json` gave it
     #[arg(long, conflicts_with = "all", value_name = "DIGEST")]
     draft: Option<Digest>,
 }
@@ -140,11 +137,10 @@ fn list(session: &AnySession, out: Output) -> Result<()> {
         ]
         .map(str::to_owned)
     });
-    out.table(
-        &participants,
-        ["participant", "stage", "consent", "id"],
-        rows,
-    )?;
+    let listed: Vec<_> = (participants.iter())
+        .map(|it| json!({"participant": it.code, "id": it.id, "stage": it.stage, "consent_current": it.consent_current}))
+        .collect();
+    out.table(&listed, ["participant", "stage", "consent", "id"], rows)?;
     say("Read a draft with: agentbank review PARTICIPANT");
     Ok(())
 }

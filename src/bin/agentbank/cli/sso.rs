@@ -13,6 +13,7 @@ pub enum Sso {
     /// Let someone sign in to an account through the provider
     #[command(group = clap::ArgGroup::new("identity").required(true))]
     Link {
+        /// An account, from `agentbank user list`
         name: Name,
         /// Their address, which the provider must have verified. They have 30 days to first use it
         #[arg(long, group = "identity", value_name = "ADDRESS")]
@@ -27,7 +28,10 @@ pub enum Sso {
     /// List the links
     List,
     /// End an account's links, and the visits made through them. Its tokens go on working
-    Unlink { name: Name },
+    Unlink {
+        /// An account, from `agentbank user list`
+        name: Name,
+    },
 }
 
 impl Sso {
@@ -56,7 +60,7 @@ impl Sso {
                         link.expires.map_or(String::new(), |day| day.to_string()),
                     ]
                 });
-                out.table(&links, ["account", "identity", "issuer", "use by"], rows)
+                out.table(&links, ["account", "identity", "issuer", "expires"], rows)
             }
             Self::Unlink { name } => {
                 let ended = session.unlink_identities(&name)?;

@@ -16,6 +16,7 @@ pub enum TaskCommand {
     /// Publish a task, for any researcher to run
     Add {
         /// A TOML file, or a name from `agentbank task shipped`
+        #[arg(value_name = "NAME|FILE")]
         file: PathBuf,
     },
     /// List the published tasks and their questions

@@ -15,6 +15,7 @@ pub enum TokenCommand {
     List,
     /// Give an account another token, and print it
     Issue {
+        /// An account, from `agentbank user list`
         name: Name,
         /// The last day on which it works
         #[arg(long, value_name = "DATE", value_parser = parse_date)]
@@ -22,6 +23,7 @@ pub enum TokenCommand {
     },
     /// Stop an account's tokens from working
     Revoke {
+        /// An account, from `agentbank user list`
         name: Name,
         /// Only this one, from `agentbank token list`
         #[arg(long)]
@@ -44,7 +46,7 @@ impl TokenCommand {
                         if token.expired { "expired" } else { "works" }.into(),
                     ]
                 });
-                out.table(&tokens, ["id", "account", "last day", "state"], rows)
+                out.table(&tokens, ["id", "account", "expires", "state"], rows)
             }
             Self::Issue { name, expires } => {
                 let (token, record) = session.issue_token(&name, expires)?;
@@ -52,7 +54,7 @@ impl TokenCommand {
                     "Issued token {} to {name}. It is shown only once. Their other tokens still work.",
                     record.id
                 ));
-                let result = json!({"id": record.id, "name": name, "expires": expires, "token": token.expose()});
+                let result = json!({"id": record.id, "account": name, "expires": expires, "token": token.expose()});
                 out.result(&result, || token.expose().into())
             }
             Self::Revoke { name, id } => {

@@ -11,6 +11,7 @@ use super::{AnySession, Output};
 pub enum User {
     /// Add an account, and print its token
     Add {
+        /// What the log will call them. It can never be changed or used again
         name: Name,
         /// steward, auditor or researcher
         #[arg(long)]
@@ -23,7 +24,10 @@ pub enum User {
         expires: Option<jiff::civil::Date>,
     },
     /// Remove an account for good. Removing another steward needs a second steward's approval
-    Remove { name: Name },
+    Remove {
+        /// An account, from `agentbank user list`
+        name: Name,
+    },
     /// Show the data-use agreement
     Agreement {
         /// Accept it
@@ -32,8 +36,10 @@ pub enum User {
     },
     /// List the researchers' quotas, or set the most that one may spend in all
     Quota {
+        /// A researcher
         #[arg(requires = "rho")]
         name: Option<Name>,
+        /// The most that they may spend, counting what they have spent
         rho: Option<Rho>,
     },
     /// List the accounts
@@ -105,7 +111,7 @@ impl User {
                 });
                 out.table(
                     &allowances,
-                    ["researcher", "agreed", "spent", "quota", "left"],
+                    ["account", "agreed", "spent", "quota", "quota_left"],
                     rows,
                 )
             }

@@ -13,7 +13,7 @@ pub const COLUMNS: [&str; 8] = [
     "outcome",
     "participants",
     "protocol",
-    "what happened",
+    "what_happened",
 ];
 
 pub fn row(logged: &LoggedEntry) -> [String; 8] {
