@@ -13,7 +13,8 @@ cp -al target/debug/{build,deps} "$warm/debug"
 cp -a target/debug/.fingerprint "$warm/debug"
 # Cargo would take the checkout's builds of our own crates for those of the git repository.
 rm -rf "$warm"/debug/{.fingerprint,build,deps}/{agentbank,libagentbank}*
-export CARGO_TARGET_DIR=$warm
+# As in .cargo/config.toml, which does not hold outside the checkout.
+export CARGO_TARGET_DIR=$warm OPENSSL_NO_VENDOR=1 SQLX_OFFLINE=true
 
 # A repository of its own, since the checkout may be shallow or have changes.
 git ls-files -z | tar --null --files-from - --create | tar --extract --directory "$work/source"

@@ -11,8 +11,9 @@ AGENTBANK_TEST_POSTGRES=$(tests/outside/postgres.sh start fsync=off max_connecti
 export AGENTBANK_TEST_POSTGRES
 trap 'tests/outside/postgres.sh stop; rm -r "$(dirname "$PGDATA")"' EXIT
 
-# What is left out makes no bank, or spends its time in models.
-cargo test --locked --test journeys -- --skip demo:: --skip engines:: --skip redact:: --skip surveys::
-# One at a time, since one of them restarts the server.
-cargo test --locked --test journeys -- --ignored --test-threads=1 postgres:: workers::
+cargo test --locked --test journeys -- --include-ignored --skip restart_of_postgresql \
+    access:: audit:: backup:: broker:: ingest:: keys:: log:: postgres:: query:: removal:: requests:: \
+    secrecy:: web:: withdrawal:: workers::
+# Alone, since it restarts the server.
+cargo test --locked --test journeys -- --ignored restart_of_postgresql
 bash .ci/checks/crashes.sh
