@@ -24,6 +24,9 @@ jobs:
         with:
           persist-credentials: false
       - name: Build
+        env:
+          # So that the program needs no OpenSSL where it runs.
+          OPENSSL_NO_VENDOR: "0"
         run: |
           rust=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
           rustup toolchain install "$rust" --profile minimal

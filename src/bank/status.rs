@@ -133,6 +133,7 @@ impl Session<'_> {
 
     fn next_step(&self, stages: Option<&Stages>, tasks: &[Name]) -> Result<String> {
         let step = match stages.filter(|_| self.gate.would_permit(Action::Ingest)) {
+            Some(_) if self.holdings.store.hold()?.is_some() => "restore --accept-risk REASON",
             Some(Stages { sealed: 1.., .. }) => "deidentify",
             Some(Stages { drafts: 1.., .. }) => "review",
             Some(Stages { approved: 1.., .. }) => return self.build_command(),

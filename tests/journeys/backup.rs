@@ -53,6 +53,7 @@ fn a_restore_brings_back_neither_a_withdrawn_person_nor_spent_budget() {
         site.json("restore data/monday --keyring keys/monday --log too-early.jsonl --bank c");
     assert_eq!(restored["held"].as_array().unwrap().len(), 1);
     site.run("query work --bank c").stops(3, &["--accept-risk"]);
+    assert!(site.ok("status --bank c").contains("--accept-risk"));
     site.run_as(&rae, "restore --accept-risk fine --bank c")
         .stops(3, &[]);
     site.ok("restore --accept-risk <b>none-withdrew --bank c");

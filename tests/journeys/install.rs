@@ -31,7 +31,7 @@ fn carried_models_run_the_whole_flow_and_no_hub_is_asked() {
         Run::of(&mut command, "")
     };
     assert_eq!(there("model pull --format json", "1").json(), pulled);
-    there("model pull example/absent", "1").stops(1, &["example/absent", "model pull --to"]);
+    there("model pull example/absent", "1").stops(1, &["example/absent", "model pull --out"]);
     for step in [
         "init --codebook codebook.toml",
         "ingest in --roster roster.csv --consent aggregate",

@@ -11,10 +11,10 @@ use crate::Error;
 
 const CHECK_NAME: &str =
     "Check its name and that it has safetensors weights; for a private model, set HF_TOKEN";
-const CHECK_NETWORK: &str = "Check the network and try again, or bring it from another machine, with `agentbank model pull --to DIR`";
+const CHECK_NETWORK: &str = "Check the network and try again, or bring it from another machine, with `agentbank model pull --out DIR`";
 const CHECK_CACHE: &str = "Set HF_HOME to a writable folder with enough space";
 const CHECK_COPY: &str = "Name a writable folder with enough space";
-const GO_ONLINE: &str = "Unset HF_HUB_OFFLINE to download it, or bring it from another machine, with `agentbank model pull --to DIR`";
+const GO_ONLINE: &str = "Unset HF_HUB_OFFLINE to download it, or bring it from another machine, with `agentbank model pull --out DIR`";
 
 pub(super) fn is_model_id(id: &str) -> bool {
     id.split('/').count() <= 2 && id.split('/').all(is_plain_name)

@@ -15,7 +15,7 @@ pub struct Pull {
     #[arg(value_name = "ID")]
     ids: Vec<String>,
     /// Also copy them into this folder, to carry to another machine
-    #[arg(long = "out", alias = "to", value_name = "DIR")]
+    #[arg(long = "out", value_name = "DIR")]
     folder: Option<PathBuf>,
 }
 
