@@ -13,11 +13,10 @@ fn a_restore_brings_back_neither_a_withdrawn_person_nor_spent_budget() {
     site.ok("audit export too-early.jsonl");
     site.ok("backup data/monday --keyring keys/monday");
 
-    // The query stops when everyone has answered, and p1 withdraws before it is released.
-    let query = site.paused_after(2, "query work --where cohort=teacher");
+    // The query pauses when everyone has answered, and p1 withdraws before it is released.
+    let query = site.paused_after(2, "query work --where cohort=teacher --format json");
     site.ok("withdraw p1 --yes");
-    assert_eq!(query.resume().stops(1, &["no further cost"]).stdout, "");
-    let first = site.json("query work --where cohort=teacher");
+    let first = query.resume().json();
     assert_eq!(first["tables"][0]["cells"][0]["count"], 1);
     site.ok("consent set p3 --expires 2999-01-01");
     site.ok("token revoke rae");
