@@ -19,11 +19,13 @@ export async function visitor() {
   page.on("pageerror", (error) => faults.push(`script error: ${error}`));
   page.on("console", (line) => /Content Security Policy|Trusted/.test(line.text()) && faults.push(line.text()));
   page.on("request", (request) => sites.some((site) => request.url().replace(/^blob:/, "").startsWith(site)) || faults.push(`fetched ${request.url()}`));
+  // A click returns before its page has loaded, and that load must not pass for a form's.
+  const click = (target) => target.first().click().then(() => page.waitForLoadState());
   return Object.assign(page, {
-    button: (name) => page.getByRole("button", { name }).first().click(),
+    button: (name) => click(page.getByRole("button", { name })),
     /** For a form that reloads its page. */
-    submit: (name, within = page) => Promise.all([page.waitForEvent("load"), within.getByRole("button", { name }).first().click()]),
-    link: (name) => page.getByRole("link", { name, exact: true }).first().click(),
+    submit: (name, within = page) => Promise.all([page.waitForEvent("load"), click(within.getByRole("button", { name }))]),
+    link: (name) => click(page.getByRole("link", { name, exact: true })),
     type: (label, text) => page.getByLabel(label).first().fill(text),
     sees: (text) => page.getByText(text).filter({ visible: true }).first().waitFor(),
   });
