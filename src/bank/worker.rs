@@ -1,6 +1,6 @@
 //! A worker: takes jobs from the bank's queue, and does each in its enclave.
 //!
-//! Doing a job twice stores nothing new, so one that was cut short is simply done again.
+//! Doing a job twice changes no result, so one that was cut short is simply done again.
 
 use std::collections::HashMap;
 use std::sync::mpsc::{self, Receiver};
